@@ -1,0 +1,1 @@
+"""Every figure in docs/figures.md. Run `python -m benchmarks [NAME...]`."""

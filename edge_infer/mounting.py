@@ -1,0 +1,212 @@
+"""Learns how the sensor sits in the car, from driving alone.
+
+The level part of the acceleration is regressed jointly on the change of speed (forward) and on speed
+times yaw rate (left), for each GPS lag. The regression's constant is gravity.
+"""
+
+import math
+
+import numpy as np
+
+from roadpulse.arrays import Floats
+from roadpulse.calibration import Calibration, Vector
+from roadpulse.samples import GRAVITY_MPS2
+
+EPOCH_S = 5.0
+TICK_S = 0.25
+TICKS = round(EPOCH_S / TICK_S)
+SMOOTH_TICKS = 4
+LAG_TICKS = np.arange(12)  # up to 2.75 s
+HISTORY_TICKS = SMOOTH_TICKS + int(LAG_TICKS[-1])
+MEMORY_S = 1800.0
+RECENT_S = 60.0
+ASSUMED_SPEED_MPS = 5.0  # with no GPS, only the sign of speed times yaw rate matters
+HARDEST_MPS2 = 6.0  # a larger change of speed is the receiver's
+CALIBRATED_EVIDENCE = 10.0  # in (m/s²)²·s: about two brisk starts or turns
+
+STILL_SPEED_MPS = 0.3
+STILL_SHAKE_MPS2 = 0.1  # stands in for speed where there is none
+STILL_SWAY_RADPS = 0.004
+BIAS_MEMORY_S = 60.0
+
+FALLEN_DEG = 35.0  # no driving tilts gravity so far for a whole epoch
+SLIPPED_DEG = 15.0  # nor any slope so far for long
+SLIPPED_EPOCHS = 3
+TWISTED_DEG = 50.0
+STRAIGHT_RADPS = 0.05
+
+# The columns of a tick.
+ACCEL, GYRO, SPEED, SQUARE = slice(0, 3), slice(3, 6), 6, 7
+
+
+def cross(a: Floats, b: Floats) -> Floats:
+    """np.cross takes twenty times as long for one pair."""
+    (ax, ay, az), (bx, by, bz) = a.tolist(), b.tolist()
+    return np.array([ay * bz - az * by, az * bx - ax * bz, ax * by - ay * bx])
+
+
+def length(vector: Floats) -> float:
+    return math.hypot(*vector.tolist())
+
+
+def angle_deg(a: Floats, b: Floats) -> float:
+    return math.degrees(math.atan2(length(cross(a, b)), float(a @ b)))
+
+
+class Mounting:
+    """`learn` takes the drive an epoch at a time; `rotation` and `gyro_bias_radps` hold until the next."""
+
+    _history: Floats  # the last ticks, which the next epoch needs for its lags
+
+    def __init__(self, start: Calibration, first_accel_mps2: Floats) -> None:
+        self.gyro_bias_radps = np.array(start.gyro_bias_radps)
+        self.gps_lag_s = start.gps_lag_s
+        self.moves = 0
+        self._bias_evidence_s = start.bias_evidence_s
+        gravity = first_accel_mps2.mean(axis=0)
+        if start.state == "unknown" or angle_deg(gravity, np.array(start.up)) > FALLEN_DEG:
+            self.moves = int(start.state != "unknown")
+            self._restart(first_accel_mps2)
+        else:
+            self._reset(
+                np.array(start.up), np.array(start.forward), start.up_evidence_s, start.forward_evidence
+            )
+
+    @property
+    def forward_known(self) -> bool:
+        return self._forward_evidence >= CALIBRATED_EVIDENCE
+
+    def calibration(self) -> Calibration:
+        def vector(values: Floats) -> Vector:
+            x, y, z = np.round(values, 9).tolist()
+            return x, y, z
+
+        return Calibration(
+            "calibrated" if self.forward_known else "moved" if self.moves else "level",
+            vector(self.rotation[2]),
+            vector(self.rotation[0]),
+            vector(self.gyro_bias_radps),
+            self.gps_lag_s,
+            round(self._up_evidence_s, 3),
+            round(self._forward_evidence, 3),
+            round(self._bias_evidence_s, 3),
+        )
+
+    def learn(self, time_s: Floats, accel_mps2: Floats, gyro_radps: Floats | None, speed_mps: Floats) -> None:
+        """One epoch's samples, in the sensor's axes."""
+        if time_s[-1] - time_s[0] < EPOCH_S / 2:
+            self._history = self._history[:0]
+            return
+        ticks = _ticks(time_s, accel_mps2, gyro_radps, speed_mps)
+        if gyro_radps is not None:
+            self._learn_bias(ticks)
+            ticks[:, GYRO] -= self.gyro_bias_radps
+        if self._has_tilted(ticks) or self._has_twisted():
+            self.moves += 1
+            self._restart(accel_mps2[len(accel_mps2) // 2 :])
+            return
+        ticks = np.concatenate([self._history, ticks])
+        self._history = ticks[-HISTORY_TICKS:]
+        self._accumulate(ticks)
+        self._solve()
+
+    def _reset(self, up: Floats, forward: Floats, up_evidence_s: float, forward_evidence: float) -> None:
+        self._up_evidence_s, self._forward_evidence = up_evidence_s, forward_evidence
+        self._prior_up, self._prior_forward = up * up_evidence_s, forward * forward_evidence
+        self._moments = np.zeros((len(LAG_TICKS), 3, 6))  # [1, along, across] by those and the acceleration
+        self._recent_moments = np.zeros_like(self._moments)
+        self._history = np.empty((0, SQUARE + 1))
+        self._slipped_epochs = 0
+        self._orient(up, forward)
+
+    def _restart(self, accel_mps2: Floats) -> None:
+        gravity = accel_mps2.mean(axis=0)
+        up = gravity if length(gravity) else np.array([0.0, 0.0, 1.0])
+        # Any forward will do for now, but one taken from the data turns with the sensor.
+        shaking = accel_mps2 - gravity
+        self._reset(up, (shaking * shaking).sum(axis=1) @ shaking, 0.0, 0.0)
+
+    def _orient(self, up: Floats, forward: Floats) -> None:
+        up = up / length(up)
+        left = cross(up, forward)
+        if length(left) < 1e-9:
+            left = cross(up, np.eye(3)[np.abs(up).argmin()])
+        left /= length(left)
+        self.rotation = np.array([cross(left, up), left, up])
+
+    def _learn_bias(self, ticks: Floats) -> None:
+        speed_mps = ticks[:, SPEED]
+        if np.isnan(speed_mps).any():
+            gravity = ticks[:, ACCEL].mean(axis=0)
+            still = ticks[:, SQUARE].mean() - gravity @ gravity < STILL_SHAKE_MPS2**2
+        else:
+            still = speed_mps.max() < STILL_SPEED_MPS
+        if still and length(ticks[:, GYRO].std(axis=0)) < STILL_SWAY_RADPS:
+            self._bias_evidence_s = min(self._bias_evidence_s + EPOCH_S, BIAS_MEMORY_S)
+            error_radps = ticks[:, GYRO].mean(axis=0) - self.gyro_bias_radps
+            self.gyro_bias_radps = self.gyro_bias_radps + error_radps * EPOCH_S / self._bias_evidence_s
+
+    def _has_tilted(self, ticks: Floats) -> bool:
+        mean = ticks.mean(axis=0)
+        tilt_deg = angle_deg(mean[ACCEL], self.rotation[2])
+        slipped = tilt_deg > SLIPPED_DEG and abs(mean[GYRO] @ self.rotation[2]) < STRAIGHT_RADPS
+        self._slipped_epochs = self._slipped_epochs + 1 if slipped else 0
+        return tilt_deg > FALLEN_DEG or self._slipped_epochs >= SLIPPED_EPOCHS
+
+    def _has_twisted(self) -> bool:
+        pull = self._pulls(self._recent_moments)[round(self.gps_lag_s / TICK_S)]
+        sure = self.forward_known and length(pull) > CALIBRATED_EVIDENCE
+        return sure and angle_deg(pull, self.rotation[0]) > TWISTED_DEG
+
+    def _accumulate(self, ticks: Floats) -> None:
+        sums = np.cumsum(ticks[:, :SPEED], axis=0)
+        count = len(ticks) - HISTORY_TICKS
+        smooth = (sums[SMOOTH_TICKS:] - sums[:-SMOOTH_TICKS])[:count] / SMOOTH_TICKS
+        lagged = LAG_TICKS[:, None] + np.arange(count)
+        before_mps, after_mps = ticks[lagged, SPEED], ticks[lagged + SMOOTH_TICKS, SPEED]
+        along_mps2 = (after_mps - before_mps) / (SMOOTH_TICKS * TICK_S)
+        known = np.abs(along_mps2) < HARDEST_MPS2
+        rows = np.ones((len(LAG_TICKS), count, 6))
+        rows[..., 1] = np.where(known, along_mps2, 0.0)
+        speed_mps = np.where(known, (before_mps + after_mps) / 2, ASSUMED_SPEED_MPS)
+        rows[..., 2] = speed_mps * (smooth[:, GYRO] @ self.rotation[2])
+        rows[..., 3:] = smooth[:, ACCEL]
+        moments = TICK_S * (rows[..., :3].transpose(0, 2, 1) @ rows)
+        fading = 1 - EPOCH_S / MEMORY_S
+        self._moments = fading * self._moments + moments
+        self._prior_up, self._prior_forward = fading * self._prior_up, fading * self._prior_forward
+        self._recent_moments = (1 - EPOCH_S / RECENT_S) * self._recent_moments + moments
+
+    def _pulls(self, moments: Floats) -> Floats:
+        """For each lag, the level direction that best explains both regressors, times its evidence."""
+        means = moments[:, :1, 3:] / max(moments[0, 0, 0], TICK_S)
+        centred = (moments[:, 1:, 3:] - moments[:, 1:, :1] * means) @ self.rotation[:2].T
+        along, across = centred[:, 0], centred[:, 1]
+        pulls: Floats = (along + across[:, ::-1] * (1, -1)) @ self.rotation[:2]
+        return pulls
+
+    def _solve(self) -> None:
+        pulls = self._pulls(self._moments)
+        lag = int(np.argmax((pulls * pulls).sum(axis=1).round(6)))
+        if length(pulls[lag]) > max(CALIBRATED_EVIDENCE, length(self._prior_forward) / 4):
+            self.gps_lag_s = lag * TICK_S
+        moments = self._moments[round(self.gps_lag_s / TICK_S)]
+        forward = self._prior_forward + pulls[round(self.gps_lag_s / TICK_S)]
+        gravity = np.linalg.solve(moments[:, :3] + np.diag([0.0, 1.0, 1.0]), moments[:, 3:])[0]
+        up = self._prior_up + moments[0, 0] * gravity / GRAVITY_MPS2
+        self._up_evidence_s, self._forward_evidence = length(up), length(forward)
+        self._orient(up if length(up) else self.rotation[2], forward + 1e-3 * self.rotation[0])
+
+
+def _ticks(time_s: Floats, accel_mps2: Floats, gyro_radps: Floats | None, speed_mps: Floats) -> Floats:
+    """The mean of each channel over each tick. Slow samples serve more than one."""
+    edges_s = time_s[0] + (time_s[-1] - time_s[0]) / TICKS * np.arange(TICKS)
+    starts = np.searchsorted(time_s, edges_s)
+    ticks = np.zeros((TICKS, SQUARE + 1))
+    ticks[:, ACCEL] = np.add.reduceat(accel_mps2, starts)
+    if gyro_radps is not None:
+        ticks[:, GYRO] = np.add.reduceat(gyro_radps, starts)
+    ticks[:, SPEED] = np.add.reduceat(speed_mps, starts)
+    ticks[:, SQUARE] = np.add.reduceat(np.einsum("ij,ij->i", accel_mps2, accel_mps2), starts)
+    ticks /= np.maximum(np.append(starts[1:], len(time_s)) - starts, 1)[:, None]
+    return ticks

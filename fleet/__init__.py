@@ -1,0 +1,1 @@
+"""The server that fuses many vehicles into one map."""

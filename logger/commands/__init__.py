@@ -1,0 +1,1 @@
+"""One module for each subcommand. Each imports its libraries when run, so that --help is instant."""

@@ -1,0 +1,1 @@
+"""What all sides share: files, findings, MQTT and errors."""

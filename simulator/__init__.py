@@ -1,0 +1,1 @@
+"""Simulated roads, cars and chips."""

@@ -1,0 +1,1 @@
+"""The workstation tools: import, label, fit, evaluate and ship."""
