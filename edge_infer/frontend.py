@@ -48,6 +48,7 @@ class Frontend:
         self._epoch: list[tuple[Samples, Floats]] = []  # with speeds
         self._epoch_end_s = self._fed_s = self._released_s = -np.inf
         self._stretch = 0
+        self._speedless: bool | None = None
 
     @property
     def calibration(self) -> Calibration:
@@ -111,7 +112,10 @@ class Frontend:
             self._gps.lon.take(time_s),
             self._gps.utc_offsets_s(samples),
         )
-        breaks = steps_s > gap_s(sensors.rate_hz)
+        speedless = np.isnan(speed_mps)
+        before = speedless[0] if self._speedless is None else self._speedless
+        self._speedless = speedless[-1]
+        breaks = (steps_s > gap_s(sensors.rate_hz)) | np.diff(speedless, prepend=before)
         breaks[self._rotate(samples, motion, mounting)] = True
         motions = []
         for first, last in pairwise(np.union1d(np.flatnonzero(breaks), [0, len(time_s)]).tolist()):

@@ -46,13 +46,15 @@ def check_model(model: Model) -> None:
             ) from error
 
 
-def choose_parts(model: Model, sensors: Sensors) -> tuple[list[Part], dict[Kind, str]]:
+def choose_parts(model: Model, sensors: Sensors, has_speed: bool) -> tuple[list[Part], dict[Kind, str]]:
     """For each kind the first part that these sensors can feed, or else the reason to leave it out."""
     chosen: dict[Kind, Part] = {}
     reasons: dict[Kind, str] = {}
     for part in model.parts:
         if "gyro" in part.channels and not sensors.has_gyro:
             reasons[part.kind] = "it needs a gyroscope"
+        elif "speed" in part.channels and not has_speed:
+            reasons[part.kind] = "it needs a speed or positions"
         elif sensors.rate_hz < 2 * part.bandwidth_hz * RATE_TOLERANCE:
             reasons[part.kind] = (
                 f"it needs {2 * part.bandwidth_hz:.0f} samples a second, not {sensors.rate_hz:.0f}"

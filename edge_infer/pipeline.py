@@ -36,17 +36,14 @@ class Pipeline:
         self._detectors: dict[Kind, Detector] = {}
         self._passes: Passes | None = None
         self._stretch, self._sequence, self._now_s = -1, 0, 0.0
+        self._had_speed = False
 
     @property
     def left_out(self) -> dict[Kind, str]:
         """The model's kinds that this drive has not been able to feed, each with the reason."""
         if self.frontend.sensors is None:
             return {}
-        parts, reasons = choose_parts(self.model, self.frontend.sensors)
-        if not self.frontend.distance_m:
-            needy = [part.kind for part in parts if "speed" in part.channels]
-            reasons |= dict.fromkeys(needy, "it needs a speed or positions from a moving car")
-        return reasons
+        return choose_parts(self.model, self.frontend.sensors, self._had_speed)[1]
 
     def feed(self, samples: Samples) -> list[Finding]:
         return [finding for motion in self.frontend.feed(samples) for finding in self._detect(motion)]
@@ -62,7 +59,8 @@ class Pipeline:
             findings = self._close_stretch(last=False)
             sensors = self.frontend.sensors
             assert sensors is not None
-            parts, _ = choose_parts(self.model, sensors)
+            parts, _ = choose_parts(self.model, sensors, motion.has_speed)
+            self._had_speed |= motion.has_speed
             self._detectors = {part.kind: method_of(part).detector(part, sensors) for part in parts}
             self._passes, self._stretch = Passes(self._detectors, motion), motion.stretch
         self._trail.extend(motion)

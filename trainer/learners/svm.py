@@ -1,0 +1,112 @@
+"""Selection, scaling, aggregation and an SVM, fitted with scikit-learn and exported as plain arrays."""
+
+from dataclasses import dataclass
+from itertools import combinations
+
+import numpy as np
+from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
+from sklearn.linear_model import LogisticRegression
+from sklearn.pipeline import Pipeline
+from sklearn.preprocessing import StandardScaler
+from sklearn.svm import SVC
+
+from edge_infer.svm import Svm
+from roadpulse.arrays import Floats, Ints
+from trainer.fitting.learner import Examples, TooFew
+from trainer.fitting.manova import ManovaSelector
+from trainer.fitting.options import Kernel
+
+INNER_FOLDS = 3
+TEST_ROWS = 8
+Arrays = dict[str, np.ndarray]
+
+
+@dataclass(frozen=True)
+class Recipe:
+    kernel: Kernel
+    penalty: float
+    feature_count: int
+    aggregate: int | None = None
+    gamma: float = 1.0  # over the number of dimensions
+
+
+def fit_pipeline(features: Floats, classes: Ints, recipe: Recipe) -> Pipeline:
+    steps = [("select", ManovaSelector(recipe.feature_count)), ("scale", StandardScaler())]
+    if not steps[0][1].fit(features, classes).order_.size:
+        raise TooFew("no feature varies, so the sensor seems dead")
+    if recipe.aggregate:
+        axes = min(recipe.aggregate, len(set(classes)) - 1, steps[0][1].order_.size)
+        steps.append(("aggregate", LinearDiscriminantAnalysis(n_components=axes)))
+    pipeline = Pipeline(steps)
+    points = pipeline.fit_transform(features, classes)
+    svc = SVC(kernel=recipe.kernel, degree=2, coef0=1, gamma=recipe.gamma / points.shape[1], C=recipe.penalty)
+    return Pipeline([*steps, ("svm", svc.fit(points, classes))])
+
+
+def export(pipeline: Pipeline, test_features: Floats) -> Arrays:
+    """For `edge_infer.svm.Svm`. The self-test holds scikit-learn's own answers."""
+    svc, columns = pipeline["svm"], pipeline["select"].get_support(indices=True)
+    shift = pipeline[1:-1].transform(np.zeros((1, len(columns))))[0]
+    class_count = len(svc.classes_)
+    sign = -1 if class_count == 2 else 1  # scikit-learn turns a lone pair round
+    owners = np.repeat(np.arange(class_count), svc.n_support_)
+    pairs = list(combinations(range(class_count), 2))
+    weights = sign * np.column_stack(
+        [(owners == a) * svc.dual_coef_[b - 1] + (owners == b) * svc.dual_coef_[a] for a, b in pairs]
+    )
+    svc.decision_function_shape = "ovo"
+    return {
+        "columns": columns,
+        "projection": pipeline[1:-1].transform(np.eye(len(columns))) - shift,
+        "shift": shift,
+        "intercepts": sign * svc.intercept_,
+        **_kernel_arrays(svc, weights),
+        "odds": _plain_odds(class_count),
+        "test_features": test_features,
+        "test_decisions": sign * pipeline.decision_function(test_features).reshape(-1, len(pairs)),
+    }
+
+
+def _kernel_arrays(svc: SVC, weights: Floats) -> Arrays:
+    vectors = svc.support_vectors_
+    if svc.kernel == "rbf":
+        return {"vectors": vectors, "weights": weights, "gamma": np.array(svc.gamma)}
+    if svc.kernel == "poly":
+        sides = np.column_stack([svc.gamma * vectors, np.ones(len(vectors))])
+        return {"form": np.stack([sides.T @ (sides * column[:, None]) for column in weights.T])}
+    form = np.zeros((weights.shape[1], vectors.shape[1] + 1, vectors.shape[1] + 1))
+    form[:, :-1, -1] = weights.T @ vectors
+    return {"form": form}
+
+
+def _plain_odds(class_count: int) -> Floats:
+    """Before calibration, a class's log odds are the sum of its pairs' decisions."""
+    won, lost = np.eye(class_count)[np.array(list(combinations(range(class_count), 2))).T]
+    return np.vstack([won - lost, np.zeros(class_count)])
+
+
+def fit_svm(examples: Examples, recipe: Recipe) -> tuple[list[str], Arrays]:
+    """The classes and the arrays, with confidences calibrated on inner folds.
+
+    Time grows with the square of the examples: thin them first.
+    """
+    names, classes = np.unique(examples.labels, return_inverse=True)
+    if len(names) < 2:
+        raise TooFew(f"a classifier needs two classes, and the labels give {', '.join(names) or 'none'}")
+    features = examples.features
+    test_features = features[np.linspace(0, len(features) - 1, TEST_ROWS).astype(int)]
+    arrays = export(fit_pipeline(features, classes, recipe), test_features)
+    decisions = Svm(arrays).decisions(features)  # stays for an inner fold that holds a whole class
+    folds = np.unique(examples.groups, return_inverse=True)[1] % INNER_FOLDS
+    for fold in range(INNER_FOLDS):
+        held_out = folds == fold
+        if held_out.any() and np.bincount(classes[~held_out], minlength=len(names)).min() > 1:
+            inner = export(fit_pipeline(features[~held_out], classes[~held_out], recipe), test_features)
+            decisions[held_out] = Svm(inner).decisions(features[held_out])
+    return list(names), arrays | {"odds": _calibrated_odds(decisions, classes)}
+
+
+def _calibrated_odds(decisions: Floats, classes: Ints) -> Floats:
+    regression = LogisticRegression(max_iter=300).fit(decisions, classes)
+    odds = np.vstack([regression.coef_.T, regression.intercept_])
+    return odds if odds.shape[1] > 1 else np.hstack([np.zeros_like(odds), odds])
