@@ -21,6 +21,7 @@ class Drive:
 
     def __init__(self, path: Path) -> None:
         self.path, self.name = path, drive_name(path)
+        self.notes: list[str] = []
 
     @cached_property
     def info(self) -> files.DriveInfo:
@@ -64,7 +65,7 @@ class Drive:
         return read_labels(path) if path.exists() else []
 
 
-def open_drives(paths: Iterable[Path]) -> list[Drive]:
+def open_drives(paths: Iterable[Path], options: object = None, tell: object = None) -> list[Drive]:
     """Each path is a drive, or a folder of them."""
     drives = []
     for path in paths:
