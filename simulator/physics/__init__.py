@@ -1,0 +1,1 @@
+"""What `simulator.drive` is made of: a road, a driver, a car and its sensors."""
