@@ -73,3 +73,4 @@ class Status(msgspec.Struct, kw_only=True):
     last_drive: DriveTotals | None = None
     model: ModelSummary | None = None
     shipment: Shipment | None = None
+    serial: int = 0  # of the newest model accepted; the next must be higher

@@ -1,0 +1,1 @@
+"""From labelled drives to a model and honest figures."""

@@ -1,0 +1,69 @@
+"""A fit's or an evaluation's figures, for the terminal."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from rich import box
+from rich.console import Console
+from rich.progress import Progress as Bars
+from rich.table import Table
+
+from trainer.batch import Progress
+from trainer.fitting.result import KindResult, Result
+
+
+def percent(share: float | None) -> str:
+    return "-" if share is None else f"{share:.0%}"
+
+
+def headline(result: KindResult) -> str:
+    scores = result.scores
+    value = "not measurable" if scores.value is None else f"{scores.value:.2f}"
+    counts = ""
+    if tally := scores.tally:
+        counts = f": {tally.correct} right, {tally.wrong} of the wrong class, {tally.false} false, {tally.missed} missed"
+    return f"{scores.measure} {value} ({scores.protocol}){counts}."
+
+
+def paper_protocol(result: KindResult) -> str:
+    return (
+        f"The paper's protocol (random folds over overlapping windows) gives {result.paper_protocol_accuracy:.1%} "
+        "of windows. It flatters: do not expect it on a new drive."
+    )
+
+
+def whose(result: Result) -> str:
+    origins = {"user": "yours", "starter": "the starter's"}
+    kinds = sorted(result.model.summary().kinds.items())
+    return "Classifiers: " + ", ".join(f"{kind} is {origins[one.origin]}" for kind, one in kinds) + "."
+
+
+def print_result(result: Result) -> None:
+    console = Console(markup=False, highlight=False, emoji=False, soft_wrap=True)
+    for kind, one in result.kinds.items():
+        console.print(f"\n{kind.capitalize()}: {headline(one)}", style="bold")
+        numbers = [str(number) for number in range(1, len(one.scores.classes) + 1)]
+        table = Table("true \\ found", box=box.SIMPLE_HEAD, pad_edge=False)
+        for heading in (*numbers, "precision", "recall"):
+            table.add_column(heading, justify="right")
+        for number, score, row in zip(numbers, one.scores.per_class, one.scores.confusion(), strict=True):
+            table.add_row(
+                f"{number} {score.label}", *map(str, row), percent(score.precision), percent(score.recall)
+            )
+        console.print(table, soft_wrap=False)
+        if one.ranking:
+            console.print("Features by MANOVA: " + ", ".join(name for name, _ in one.ranking) + ".")
+        if one.paper_protocol_accuracy is not None:
+            console.print(paper_protocol(one))
+        for line in one.advice:
+            console.print(line)
+    console.print("", *result.notes, whose(result), sep="\n")
+
+
+@contextmanager
+def progress_bars() -> Iterator[Progress]:
+    """On a terminal only."""
+    console = Console(stderr=True)
+    with Bars(console=console, transient=True, disable=not console.is_terminal) as bars:
+        task = bars.add_task("Opening drives", total=None)
+        yield lambda step, done, total: bars.update(task, description=step, completed=done, total=total)
