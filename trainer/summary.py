@@ -1,14 +1,9 @@
 """A fit's or an evaluation's figures, for the terminal."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
-
 from rich import box
 from rich.console import Console
-from rich.progress import Progress as Bars
 from rich.table import Table
 
-from trainer.batch import Progress
 from trainer.fitting.result import KindResult, Result
 
 
@@ -58,12 +53,3 @@ def print_result(result: Result) -> None:
         for line in one.advice:
             console.print(line)
     console.print("", *result.notes, whose(result), sep="\n")
-
-
-@contextmanager
-def progress_bars() -> Iterator[Progress]:
-    """On a terminal only."""
-    console = Console(stderr=True)
-    with Bars(console=console, transient=True, disable=not console.is_terminal) as bars:
-        task = bars.add_task("Opening drives", total=None)
-        yield lambda step, done, total: bars.update(task, description=step, completed=done, total=total)

@@ -85,3 +85,11 @@ def end_with(failures: Sequence[str]) -> None:
         click.echo(f"Error: {failure}", err=True)
     if failures:
         raise click.exceptions.Exit(1)
+
+
+def spare_recordings(drives: Sequence[Any], *outputs: Path | None) -> None:
+    """A slip of the hand must not write over a drive or its labels."""
+    taken = {drive.path.resolve() for drive in drives}
+    for path in filter(None, outputs):
+        if path.resolve() in taken or path.name.endswith((".labels.csv", ".csv.gz")):
+            raise click.ClickException(f"{path}: that is a drive's or a label file's name. Choose another.")

@@ -48,10 +48,11 @@ def command(
     """Learn each kind that the drives' labels hold, and score it on road that it has not seen."""
     from trainer.fitting.fit import fit
     from trainer.fitting.options import Options
-    from trainer.summary import print_result, progress_bars
+    from trainer.progress import progress_bar
+    from trainer.summary import print_result
 
     options = Options(**{name: value for name, value in chosen.items() if value is not None})
-    with progress_bars() as progress:
+    with progress_bar() as progress:
         result = fit(
             drives,
             options,

@@ -1,0 +1,1 @@
+"""Exports and maps. Not for the car."""

@@ -1,0 +1,161 @@
+"""Tables with a geometry, written for GIS programs and spreadsheets."""
+
+import csv
+import io
+import math
+import tempfile
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+from xml.etree import ElementTree
+
+import msgspec
+import numpy as np
+import shapely
+
+from roadpulse.errors import RoadpulseError
+from roadpulse.files import replace_file
+from roadpulse.maps.colours import GREY
+from roadpulse.spreadsheets import as_text
+
+SHAPEFILE_NAME_LENGTH = 10
+
+
+class Layer(NamedTuple):
+    """Shapely geometries of one type, as longitude and latitude, None where unknown.
+
+    Each column has a value for each, None or NaN where unknown. In KML, `label` names and `colour` paints.
+    """
+
+    geometries: Any
+    columns: Mapping[str, Any]
+
+
+Layers = Mapping[str, Layer]
+
+
+def write_layers(path: Path, layers: Layers) -> list[Path]:
+    """By the extension. Gives the files written: a Shapefile holds one layer, so the others go beside it."""
+    if path.suffix.lower() not in WRITERS:
+        raise RoadpulseError(f"{path}: no such export. End the name in one of {' '.join(WRITERS)}.")
+    with tempfile.TemporaryDirectory() as folder:
+        WRITERS[path.suffix.lower()](Path(folder) / path.name, layers)
+        drafts = sorted(Path(folder).iterdir())
+        for draft in drafts:
+            replace_file(path.with_name(draft.name), draft.read_bytes())
+    return [path.with_name(draft.name) for draft in drafts]
+
+
+def _plain(values: Any) -> list[Any]:
+    listed = values.tolist() if isinstance(values, np.ndarray) else list(values)
+    return [None if isinstance(value, float) and math.isnan(value) else value for value in listed]
+
+
+def _rows(layer: Layer) -> Iterator[dict[str, Any]]:
+    columns = map(_plain, layer.columns.values())
+    return (dict(zip(layer.columns, row, strict=True)) for row in zip(*columns, strict=True))
+
+
+def _shapes(layer: Layer) -> Any:
+    return np.asarray(layer.geometries, dtype=object)
+
+
+def _write_geojson(path: Path, layers: Layers) -> None:
+    features = [
+        {"type": "Feature", "geometry": shape and msgspec.Raw(shape), "properties": {"layer": name, **row}}
+        for name, layer in layers.items()
+        for shape, row in zip(shapely.to_geojson(_shapes(layer)), _rows(layer), strict=True)
+    ]
+    path.write_bytes(msgspec.json.encode({"type": "FeatureCollection", "features": features}))
+
+
+def _write_csv(path: Path, layers: Layers) -> None:
+    text = io.StringIO()
+    headings = dict.fromkeys(heading for layer in layers.values() for heading in layer.columns)
+    writer = csv.DictWriter(text, ["layer", *headings, "WKT"])
+    writer.writeheader()
+    for name, layer in layers.items():
+        for shape, row in zip(shapely.to_wkt(_shapes(layer), 7), _rows(layer), strict=True):
+            cells = {key: as_text(value) if isinstance(value, str) else value for key, value in row.items()}
+            writer.writerow({"layer": name, **cells, "WKT": shape})
+    path.write_text(text.getvalue(), encoding="utf-8", newline="")
+
+
+def _write_kml(path: Path, layers: Layers) -> None:
+    def add(
+        parent: ElementTree.Element, tags: str, text: object = None, **attributes: str
+    ) -> ElementTree.Element:
+        for tag in tags.split("/"):
+            parent = ElementTree.SubElement(parent, tag, attributes)
+        parent.text = None if text is None else "".join(filter(str.isprintable, str(text)))
+        return parent
+
+    root = ElementTree.Element("kml", xmlns="http://www.opengis.net/kml/2.2")
+    document = add(root, "Document")
+    for name, layer in layers.items():
+        folder = add(document, "Folder")
+        add(folder, "name", name)
+        for shape, row in zip(layer.geometries, _rows(layer), strict=True):
+            mark, colour = add(folder, "Placemark"), row.pop("colour", None) or GREY
+            add(mark, "name", row.get("label") or name)
+            style, abgr = add(mark, "Style"), f"ff{colour[5:7]}{colour[3:5]}{colour[1:3]}"
+            add(style, "IconStyle/color", abgr)
+            line = add(style, "LineStyle")
+            add(line, "color", abgr)
+            add(line, "width", 4)
+            fields = add(mark, "ExtendedData")
+            for key, value in row.items():
+                add(add(fields, "Data", name=key), "value", value)
+            if shape is not None:
+                add(
+                    mark,
+                    f"{shape.geom_type}/coordinates",
+                    " ".join(f"{x:.7f},{y:.7f}" for x, y in shape.coords),
+                )
+    ElementTree.ElementTree(root).write(path, encoding="utf-8", xml_declaration=True)
+
+
+def _write_geopackage(path: Path, layers: Layers) -> None:
+    for name, layer in layers.items():
+        _write_with_gdal(path, name, layer, list(layer.columns), "GPKG")
+
+
+def _write_shapefiles(path: Path, layers: Layers) -> None:
+    fullest_first = sorted(layers.items(), key=lambda item: not len(item[1].geometries))
+    for index, (name, layer) in enumerate(fullest_first):
+        fields = [heading[:SHAPEFILE_NAME_LENGTH] for heading in layer.columns]
+        fields = [
+            f"{field[:-2]}{at:02d}" if field in fields[:at] else field for at, field in enumerate(fields)
+        ]
+        target = path.with_stem(f"{path.stem}-{name}") if index else path
+        _write_with_gdal(target, name, layer, fields, "ESRI Shapefile")
+
+
+def _write_with_gdal(path: Path, name: str, layer: Layer, fields: Sequence[str], driver: str) -> None:
+    from pyogrio.raw import write  # slow to load
+
+    def column(values: list[Any]) -> np.ndarray:
+        texts = any(isinstance(value, str) for value in values)
+        return np.array(values, dtype=object if texts else float if None in values else None)
+
+    shapes = _shapes(layer)
+    write(
+        path,
+        shapely.to_wkb(shapes),
+        [column(_plain(values)) for values in layer.columns.values()],
+        fields,
+        layer=name,
+        driver=driver,
+        geometry_type=next((shape.geom_type for shape in shapes if shape is not None), "Point"),
+        crs="EPSG:4326",
+        encoding="UTF-8",
+    )
+
+
+WRITERS: dict[str, Callable[[Path, Layers], None]] = {
+    ".csv": _write_csv,
+    ".geojson": _write_geojson,
+    ".gpkg": _write_geopackage,
+    ".kml": _write_kml,
+    ".shp": _write_shapefiles,
+}
