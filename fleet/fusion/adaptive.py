@@ -1,0 +1,144 @@
+"""The default fusion: EM learns each vehicle's matrix, the class prior and how often segments change."""
+
+from collections.abc import Mapping
+
+import msgspec
+import numpy as np
+
+from fleet.fusion.chains import Chains, Parameters
+from fleet.fusion.repeats import Pairs, settle_disputes
+from fleet.fusion.trust import DOUBT, NEVER, agreement, find_broken, starting_matrices
+from fleet.fusion.votes import DAY_S, Confusion, Fused, Votes, latest
+from roadpulse.arrays import Floats
+
+ITERATIONS = 60
+PRIOR_ITERATIONS = 5  # these come first, or the matrices would absorb the classes' unequal shares
+SETTLED = 5e-4
+MATRIX_VOTES = 10.0  # each row of a starting matrix counts as this many votes
+PRIOR_SEGMENTS = 5.0  # each class starts with this many segments
+LEARNT_PASSES = 5.0  # a vehicle's passes over one segment teach no more than this many
+STARTING_DAYS = 730.0  # between redraws
+SHORTEST_DAYS = 14.0
+ALWAYS_WRONG = 0.05  # the chance that a vehicle misreads a place however often it passes
+
+
+class Beliefs(msgspec.Struct, frozen=True):
+    """What was learnt. The empty default stands for nothing yet."""
+
+    prior: dict[str, float] = {}
+    redraws_per_day: float = 1 / STARTING_DAYS
+    matrices: dict[str, Confusion] = {}
+    accuracy: dict[str, float] = {}  # agreement with the others, for vehicles that share enough road
+    broken: list[str] = []
+
+
+def fuse(votes: Votes, confusions: Mapping[str, Confusion] = {}) -> tuple[Fused, Beliefs]:
+    beliefs = learn(votes, confusions)
+    return apply(votes, beliefs), beliefs
+
+
+def learn(
+    votes: Votes,
+    confusions: Mapping[str, Confusion] = {},
+    iterations: int = ITERATIONS,
+    settled: float = SETTLED,
+) -> Beliefs:
+    """`confusions` holds the starting matrix of each vehicle that has one. Time is linear in the votes."""
+    if not len(votes):
+        return Beliefs()
+    votes = votes.knowing(name for confusion in confusions.values() for name in confusion.classes)
+    pairs = Pairs(votes)
+    once = 1 / pairs.passes[pairs.pair]
+    shares = _shares(np.bincount(votes.label, once, len(votes.classes)))
+    start = Parameters(starting_matrices(votes, confusions, shares, DOUBT), shares, 1 / STARTING_DAYS)
+    votes, weight = settle_disputes(votes, pairs, start)
+    chains = Chains(votes, weight)
+    # A lone vote can only agree with itself, so it teaches nothing about its vehicle.
+    lessons = chains.tally(np.minimum(weight, LEARNT_PASSES * once) * (pairs.votes > 1)[pairs.segment])
+    watched_days = chains.gap_days.sum()
+
+    now = start
+    for iteration in range(iterations):
+        smoothed, before = chains.smooth(now), now
+        now = now._replace(prior=_shares(smoothed.draws))
+        if iteration >= PRIOR_ITERATIONS:
+            counts = chains.confusions(lessons, smoothed.belief)
+            rate = min((smoothed.redraws + 1) / (watched_days + STARTING_DAYS), 1 / SHORTEST_DAYS)
+            now = Parameters(_rows(counts + MATRIX_VOTES * start.matrices), now.prior, rate)
+            if _moved(before, now, watched_days / len(chains.segments)) < settled:
+                break
+
+    shared = once * (pairs.vehicles > 1)[pairs.segment]
+    compared = _against_others(votes, chains, now, shared)
+    broken = find_broken(compared)
+    # A broken vehicle no longer leans on its model's matrix, even for classes that it has seldom met.
+    habits = _rows(compared[broken].sum(axis=1, keepdims=True) + 1)
+    now.matrices[broken] = _rows(compared[broken] + MATRIX_VOTES * habits)
+    classes, accuracy = list(votes.classes), agreement(compared)
+    return Beliefs(
+        prior=dict(zip(classes, now.prior.tolist(), strict=True)),
+        redraws_per_day=float(now.redraws_per_day),
+        matrices={
+            votes.vehicles[v]: Confusion(classes, now.matrices[v].tolist()) for v in np.unique(votes.vehicle)
+        },
+        accuracy={votes.vehicles[v]: float(accuracy[v]) for v in np.flatnonzero(np.isfinite(accuracy))},
+        broken=[votes.vehicles[v] for v in np.flatnonzero(broken)],
+    )
+
+
+def apply(
+    votes: Votes, beliefs: Beliefs, confusions: Mapping[str, Confusion] = {}, now_s: float | None = None
+) -> Fused:
+    """Learns nothing, so any subset of the segments may be given. `confusions` serve vehicles not yet learnt.
+
+    The class is that at the segment's last vote. With `now_s`, the confidence allows for a change since.
+    """
+    votes = votes.knowing([*beliefs.prior, *(name for each in confusions.values() for name in each.classes)])
+    if not len(votes):
+        return Fused(votes.segment, votes.label, np.empty(0), votes.classes)
+    prior = _rows(np.array([beliefs.prior.get(name, 1 / len(votes.classes)) for name in votes.classes]))
+    learnt = np.array([vehicle in beliefs.matrices for vehicle in votes.vehicles])[:, None, None]
+    matrices = np.where(
+        learnt,
+        starting_matrices(votes, beliefs.matrices, prior, 0.0),
+        starting_matrices(votes, confusions, prior, DOUBT),
+    )
+    parameters, pairs = Parameters(matrices, prior, beliefs.redraws_per_day), Pairs(votes)
+    chains = Chains(*settle_disputes(votes, pairs, parameters))
+    fused = Fused.from_scores(
+        chains.segments, chains.filter(parameters)[0][:, chains.last_cell], votes.classes
+    )
+    confidence = np.minimum(fused.confidence, 1 - ALWAYS_WRONG**pairs.vehicles)
+    if now_s is not None:
+        age_days = np.maximum(now_s - latest(pairs.segment, votes.time_s), 0) / DAY_S
+        confidence += (confidence - prior[fused.label]) * np.expm1(-beliefs.redraws_per_day * age_days)
+    return Fused(fused.segment, fused.label, confidence, votes.classes)
+
+
+def _against_others(votes: Votes, chains: Chains, parameters: Parameters, weight: Floats) -> Floats:
+    """Counts by vehicle of each vote against the likeliest class without that vote."""
+    size = len(votes.classes)
+    cast = votes.vehicle * size + votes.label
+    likelihoods = parameters.matrices.transpose(1, 0, 2).reshape(size, -1)
+    best, truth = np.zeros(len(votes)), np.zeros(len(votes), np.intp)
+    for label, (belief, own) in enumerate(zip(chains.smooth(parameters).belief, likelihoods, strict=True)):
+        without = belief[chains.cell] / own[cast]
+        np.putmask(truth, without > best, label)
+        np.maximum(best, without, out=best)
+    counts = np.bincount(cast * size + truth, weight, parameters.matrices.size)
+    return counts.reshape(parameters.matrices.shape).transpose(0, 2, 1)
+
+
+def _moved(before: Parameters, now: Parameters, chain_days: float) -> float:
+    matrices = np.abs(now.matrices - before.matrices) * now.prior[:, None] * len(now.prior)
+    rate = abs(now.redraws_per_day - before.redraws_per_day) * chain_days
+    return float(max(matrices.max(), np.abs(now.prior - before.prior).max(), rate))
+
+
+def _shares(counts: Floats) -> Floats:
+    return _rows(counts + PRIOR_SEGMENTS)
+
+
+def _rows(counts: Floats) -> Floats:
+    counts = np.maximum(counts, NEVER)
+    return np.asarray(counts / counts.sum(axis=-1, keepdims=True))
