@@ -2,6 +2,7 @@
 
 import logging
 import ssl
+import sys
 import threading
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -12,6 +13,7 @@ from paho.mqtt.enums import CallbackAPIVersion
 from paho.mqtt.reasoncodes import ReasonCode
 
 from roadpulse.errors import RoadpulseError
+from roadpulse.messages import ROOT
 from roadpulse.settings.links import Broker
 
 DEFAULT_PORTS = {"mqtt": 1883, "mqtts": 8883}
@@ -25,7 +27,7 @@ log = logging.getLogger(__name__)
 def address_of(url: str) -> tuple[str, int]:
     try:
         parts = urlsplit(url)
-        if parts.hostname and parts.username is None:
+        if parts.hostname and parts.username is None and parts.hostname.encode("idna"):
             return parts.hostname, parts.port or DEFAULT_PORTS[parts.scheme]
     except (KeyError, ValueError):
         pass
@@ -35,7 +37,9 @@ def address_of(url: str) -> tuple[str, int]:
 class Connection:
     """Keeps reconnecting on paho's thread, and says in `problem` why it is not connected.
 
-    `client` is paho's own: publish through it, and set a will on it before `start`.
+    `client` is paho's own: publish through it, and set a will on it before `start`. `on_ready` is called
+    after each connection, once the retained messages have come. `refused` tells a problem that needs
+    mending from a network that is away.
     """
 
     def __init__(
@@ -48,21 +52,29 @@ class Connection:
         clean_session: bool = True,
     ) -> None:
         self.broker, self._topics, self._on_ready = broker, topics, on_ready
-        self.problem: str | None = f"{broker.url}: no answer. Check the address and the network."
+        self.problem: str | None = f"{broker.url}: no answer. Check the address and whether it uses TLS."
         self._address = address_of(broker.url)
-        self._answered = threading.Event()
+        self.refused = False
+        self.answered = threading.Event()  # set once the first attempt has ended, well or not
         self.client = paho.Client(CallbackAPIVersion.VERSION2, client_id, clean_session)
         self.client.suppress_exceptions = True  # else one in a callback silently ends the network thread
         self.client.enable_logger(log)
         self.client.reconnect_delay_set(1, LONGEST_RETRY_S)
         self.client.on_connect = self._connected
-        self.client.on_subscribe = lambda *_: self._ready()
+        self.client.on_connect_fail = lambda *_: self._unreached(sys.exception())
+        self.client.on_subscribe = self._subscribed
+        self.client.on_unsubscribe = lambda *_: self._ready()
         self.client.on_disconnect = self._disconnected
         self.client.on_message = lambda client, userdata, message: on_message(message)
         if broker.username:
             self.client.username_pw_set(broker.username, broker.password)
         if urlsplit(broker.url).scheme == "mqtts":
-            self.client.tls_set_context(ssl.create_default_context(cadata=broker.ca_pem or None))
+            try:
+                self.client.tls_set_context(ssl.create_default_context(cadata=broker.ca_pem or None))
+            except (ssl.SSLError, TypeError) as error:
+                raise RoadpulseError(
+                    f"{broker.url}: its certificate authority is not PEM. Copy it again, whole."
+                ) from error
 
     def start(self) -> None:
         """Returns at once."""
@@ -78,9 +90,10 @@ class Connection:
         try:
             self.client.connect(*self._address, KEEPALIVE_S)
         except OSError as error:
-            raise RoadpulseError(f"{self.broker.url}: {error}. Check the address and TLS.") from error
+            self._unreached(error)
+            raise RoadpulseError(self.problem) from error
         self.client.loop_start()
-        self._answered.wait(KEEPALIVE_S)
+        self.answered.wait(KEEPALIVE_S)
         if problem := self.problem:
             self.stop()
             raise RoadpulseError(problem)
@@ -92,18 +105,39 @@ class Connection:
     def _connected(self, client: paho.Client, userdata: Any, flags: Any, code: ReasonCode, _: Any) -> None:
         if code.is_failure:
             cause = "wrong user name or password" if str(code) in LOGIN_REFUSALS else f"refused ({code})"
-            self.problem = f"{self.broker.url}: {cause}. Check the broker's login in the settings."
-            self._answered.set()
+            self._fail(f"{cause}. Check the broker's login in the settings.", refused=True)
         elif self._topics:
             client.subscribe([(name, 1) for name in self._topics])
         else:
             self._ready()
 
+    def _subscribed(
+        self, client: paho.Client, userdata: Any, mid: int, codes: list[ReasonCode], _: Any
+    ) -> None:
+        if all(code.is_failure for code in codes):
+            self._fail(f"this login may not read {self._topics[0]}. Check the broker's rules.", refused=True)
+        else:
+            # MQTT marks no end of the retained messages, but they come before the answer to this.
+            client.unsubscribe(f"{ROOT}/none")
+
+    def _unreached(self, error: BaseException | None) -> None:
+        if isinstance(error, ssl.SSLCertVerificationError):
+            cause = error.verify_message.rstrip(".")
+            self._fail(
+                f"its certificate is not trusted ({cause}). Give its authority as ca_pem.", refused=True
+            )
+        else:
+            self._fail(f"no answer ({error}). Check the address, the network and whether it uses TLS.")
+
+    def _fail(self, problem: str, refused: bool = False) -> None:
+        self.problem, self.refused = f"{self.broker.url}: {problem}", refused
+        self.answered.set()
+
     def _ready(self) -> None:
-        self.problem = None
-        self._answered.set()
+        self.problem, self.refused = None, False
+        self.answered.set()
         self._on_ready()
 
     def _disconnected(self, *_: Any) -> None:
         self.problem = self.problem or f"{self.broker.url}: connection lost. It is tried again."
-        self._answered.set()
+        self.answered.set()

@@ -1,0 +1,117 @@
+"""Classifies one drive as it is written. After a crash the run starts again and gives the same ids."""
+
+import os
+from collections import Counter
+from pathlib import Path
+
+from edge_infer import Finding, Model, Pipeline
+from logger.courier.ledger import Entry
+from roadpulse.drive import chunk_path, chunk_paths, read_info, whole_members
+from roadpulse.findings import encode_lines
+from roadpulse.messages import DriveTotals
+from roadpulse.samples import parse_recorded_rows
+
+STEP_BYTES = 500_000  # of text: about 30 s of driving, so that old drives never hold up the live one
+
+
+class Tail:
+    """The rows of a drive folder, as they appear."""
+
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+        self._chunk: Path | None = None
+        self._offset = 0
+
+    def read(self, ended: bool) -> bytes:
+        """Empty when there is nothing new."""
+        text = self._read_on()
+        while not text and (following := self._following(ended)):
+            # The chunk is final only now that another follows it.
+            if not (text := self._read_on()):
+                self._chunk, self._offset = following, 0
+                text = self._read_on()
+        return text
+
+    def _following(self, ended: bool) -> Path | None:
+        if self._chunk and not ended:  # listing a long drive at every turn would cost more than classifying
+            following = chunk_path(self._folder, int(self._chunk.name.partition(".")[0]) + 1)
+            return following if following.exists() else None
+        return next((p for p in chunk_paths(self._folder) if self._chunk is None or p > self._chunk), None)
+
+    def _read_on(self) -> bytes:
+        if self._chunk is None:
+            return b""
+        try:
+            with self._chunk.open("rb") as file:
+                file.seek(self._offset)
+                if data := file.read():
+                    # Else a power cut could take back samples whose findings are out, and their ids
+                    # would go to other findings in the repeated run.
+                    os.fsync(file.fileno())
+        except FileNotFoundError:  # the recorder cleared away what a power cut left
+            return b""
+        texts, size, start = [], 0, self._offset
+        for text, end in whole_members(data):
+            texts.append(text)
+            size, self._offset = size + len(text), start + end
+            if size >= STEP_BYTES:
+                break
+        return b"".join(texts)
+
+
+class Follower:
+    def __init__(self, entry: Entry, model: Model) -> None:
+        self.entry = entry
+        self.info = read_info(entry.folder)
+        self.pipeline = Pipeline(
+            model,
+            drive=self.info.id,
+            vehicle=self.info.vehicle,
+            calibration=self.info.calibration,
+            utc_offset_s=None,
+        )
+        self._tail = Tail(entry.folder)
+        self._counts: Counter[str] = Counter()
+        self._first_s: float | None = None
+        self._seconds = 0.0
+        self._pressed = False
+        entry.ledger.findings = 0
+        entry.findings_path.write_bytes(b"")
+
+    def step(self) -> bool:
+        """Says whether it found anything to do."""
+        if text := self._tail.read(self.info.ended is not None):
+            self._feed(text)
+        elif self.info.ended:
+            self._finish()
+        else:
+            self.info = read_info(self.entry.folder)  # if it has ended, the tail is read once more
+            return self.info.ended is not None
+        return True
+
+    def _feed(self, text: bytes) -> None:
+        if text.startswith(b"timestamp") and text.count(b"\n") == 1:
+            return
+        samples = parse_recorded_rows(text)
+        self._first_s = float(samples.time_s[0]) if self._first_s is None else self._first_s
+        self._seconds = float(samples.time_s[-1]) - self._first_s
+        self._pressed |= bool(samples.buttons.any())
+        self._keep(self.pipeline.feed(samples))
+
+    def _finish(self) -> None:
+        self._keep(self.pipeline.finish())
+        with self.entry.findings_path.open("ab") as file:
+            os.fsync(file.fileno())
+        ledger = self.entry.ledger
+        ledger.classified, ledger.labelled = True, self._pressed
+        ledger.sent = min(ledger.sent, ledger.findings)
+        self.entry.save()
+
+    def _keep(self, findings: list[Finding]) -> None:
+        if findings:
+            with self.entry.findings_path.open("ab") as file:
+                file.write(encode_lines(findings))
+            self._counts.update(finding.kind for finding in findings)
+            self.entry.ledger.findings += len(findings)
+        km = round(self.pipeline.frontend.distance_m / 1000, 2)
+        self.entry.ledger.totals = DriveTotals(self.info.id, round(self._seconds), km, dict(self._counts))
