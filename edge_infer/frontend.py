@@ -108,8 +108,7 @@ class Frontend:
             np.empty(len(time_s), dtype=bool),
             speed_mps,
             distance_m,
-            self._gps.lat.take(time_s),
-            self._gps.lon.take(time_s),
+            *self._gps.positions(time_s),
             self._gps.utc_offsets_s(samples),
         )
         speedless = np.isnan(speed_mps)

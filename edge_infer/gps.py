@@ -11,16 +11,17 @@ COAST_S = 5.0  # further apart, the last fix is carried forward for so long
 TOP_SPEED_MPS = 90.0
 JUMP_M = 40.0  # beyond what the car can have driven
 JUMP_PATIENCE_S = 5.0  # a jump that lasts so long is the truth
+STEEPEST = 100.0  # in units a second: only crossing the date line gives more
 BASELINE_S = 0.9  # the least time over which positions give a speed
 
 
 class Series:
     """Readings of one value at rising times."""
 
-    def __init__(self, coasts_on_slope: bool = False, keep_s: float = COAST_S) -> None:
+    def __init__(self, coasts_on_slope: bool = False) -> None:
         self.time_s: Floats = np.array([-1e18])
         self.values: Floats = np.array([np.nan])
-        self._coasts_on_slope, self._keep_s = coasts_on_slope, keep_s
+        self._coasts_on_slope = coasts_on_slope
 
     def add(self, time_s: Floats, values: Floats) -> None:
         self.time_s = np.concatenate([self.time_s, time_s])
@@ -34,13 +35,13 @@ class Series:
         """The values at these times; earlier readings are forgotten."""
         steps_s = np.diff(self.time_s)
         slopes = np.diff(self.values) / steps_s
-        slopes[~np.isfinite(slopes)] = 0.0
+        slopes[~(np.abs(slopes) < STEEPEST)] = 0.0
         coasting = np.append(0.0, slopes * (steps_s <= COAST_S)) * self._coasts_on_slope
         slopes = np.where(np.append(steps_s <= BRIDGE_S, False), np.append(slopes, 0.0), coasting)
         counts = np.diff(np.searchsorted(time_s, self.time_s), append=len(time_s))
         age_s = time_s - np.repeat(self.time_s, counts)
         values = np.repeat(self.values, counts) + np.repeat(slopes, counts) * age_s
-        values[age_s > self._keep_s] = np.nan
+        values[age_s > COAST_S] = np.nan
         first = max(0, int(np.searchsorted(self.time_s, time_s[-1])) - 2)
         self.time_s, self.values = self.time_s[first:], self.values[first:]
         return values
@@ -70,6 +71,13 @@ class Gps:
 
     def settled_until_s(self, now_s: float) -> float:
         return min(self.lat.settled_until_s(now_s), self.speed_mps.settled_until_s(now_s))
+
+    def positions(self, time_s: Floats) -> tuple[Floats, Floats]:
+        """Latitudes and longitudes; unknown where carrying a fix forward would leave the globe's range."""
+        lat, lon = self.lat.take(time_s), self.lon.take(time_s)
+        beyond = (np.abs(lat) > 90) | (np.abs(lon) > 180)
+        lat[beyond] = lon[beyond] = np.nan
+        return lat, lon
 
     def utc_offsets_s(self, samples: Samples) -> Floats:
         """Each row takes the offset of the last GPS time at or before it."""

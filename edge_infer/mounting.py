@@ -32,7 +32,9 @@ BIAS_MEMORY_S = 60.0
 FALLEN_DEG = 35.0  # no driving tilts gravity so far for a whole epoch
 SLIPPED_DEG = 15.0  # nor any slope so far for long
 SLIPPED_EPOCHS = 3
-TWISTED_DEG = 50.0
+TWISTED_DEG = 40.0
+TWISTED_EVIDENCE = 20.0
+TWISTED_GAIN = 0.6  # noise in the GPS speed explains less than this
 STRAIGHT_RADPS = 0.05
 
 # The columns of a tick.
@@ -154,9 +156,13 @@ class Mounting:
         return tilt_deg > FALLEN_DEG or self._slipped_epochs >= SLIPPED_EPOCHS
 
     def _has_twisted(self) -> bool:
-        pull = self._pulls(self._recent_moments)[round(self.gps_lag_s / TICK_S)]
-        sure = self.forward_known and length(pull) > CALIBRATED_EVIDENCE
-        return sure and angle_deg(pull, self.rotation[0]) > TWISTED_DEG
+        """Of late the accelerations match the driving well, but in another direction."""
+        lag = round(self.gps_lag_s / TICK_S)
+        moments, pull = self._recent_moments[lag], self._pulls(self._recent_moments)[lag]
+        if not self.forward_known or length(pull) < TWISTED_EVIDENCE:
+            return False
+        driving = np.trace(moments[1:, 1:3]) - moments[0, 1:3] @ moments[0, 1:3] / moments[0, 0]
+        return bool(length(pull) > TWISTED_GAIN * driving) and angle_deg(pull, self.rotation[0]) > TWISTED_DEG
 
     def _accumulate(self, ticks: Floats) -> None:
         sums = np.cumsum(ticks[:, :SPEED], axis=0)

@@ -1,0 +1,1 @@
+"""True IRI from measured profiles, and calibrating the estimate against it."""
