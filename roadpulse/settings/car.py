@@ -9,15 +9,21 @@ BUTTON = "GPIO number; the button closes to ground."
 
 
 class Imu(Struct, frozen=True, forbid_unknown_fields=True):
+    """The LSM9DS1 motion sensor."""
+
     rate_hz: Annotated[Literal[238, 476], Meta(description="Samples a second: 238 or 476.")] = 238
     bus: Annotated[int, Meta(ge=0, description="The number of the I2C bus.")] = 1
 
 
 class Gps(Struct, frozen=True, forbid_unknown_fields=True):
+    """The GPS receiver."""
+
     port: Annotated[str, Meta(description="The serial port. Empty picks it by the board.")] = ""
 
 
 class Pins(Struct, frozen=True, forbid_unknown_fields=True):
+    """Where the buttons, the LED and the buzzer are wired."""
+
     backend: Annotated[Literal["lgpio", "rpigpio"], Meta(description='"lgpio" or "rpigpio".')] = "lgpio"
     surface_button: Annotated[int, Meta(ge=0, le=27, description=BUTTON)] = 17
     event_button: Annotated[int, Meta(ge=0, le=27, description=BUTTON)] = 27
@@ -28,6 +34,8 @@ class Pins(Struct, frozen=True, forbid_unknown_fields=True):
 
 
 class Power(Struct, frozen=True, forbid_unknown_fields=True):
+    """What tells the logger that the ignition is off, and what it does then."""
+
     preset: Annotated[
         Literal["none", "x728", "x1200", "ina219", "ignition"],
         Meta(description='"none", "x728", "x1200", "ina219" or "ignition".'),

@@ -1,0 +1,74 @@
+"""Joins samples, fixes and button levels into the rows of a drive."""
+
+import zlib
+from collections import deque
+from typing import NamedTuple
+
+from logger.recorder.imu import Run
+from logger.recorder.lsm9ds1 import MPS2_PER_COUNT, RADPS_PER_COUNT, SLOT
+from logger.recorder.nmea import Fix
+from logger.recorder.panel import Levels
+from roadpulse.drive import COLUMNS
+
+HEADER = ",".join(COLUMNS) + "\n"
+NO_FIX = ",,,"
+STALE_FIX_S = 0.5  # a fix made so long before any sample fell into a gap
+MOST_WAITING = 200  # with no IMU there are no rows to take them
+
+
+class Batch(NamedTuple):
+    """About half a second of a drive."""
+
+    run: Run
+    fixes: dict[int, Fix]  # by row
+    levels: dict[int, Levels]  # from each of these rows on, starting with row 0
+
+
+class Weaver:
+    """Holds fixes and button changes until the samples of their time come."""
+
+    def __init__(self) -> None:
+        self.fixes: deque[tuple[float, Fix]] = deque(maxlen=MOST_WAITING)
+        self.changes: deque[tuple[float, Levels]] = deque(maxlen=MOST_WAITING)
+        self._levels: Levels = (False, False)
+
+    def weave(self, run: Run) -> Batch:
+        batch, until_s = Batch(run, {}, {0: self._levels}), run.last_s + 0.49 * run.step_s
+        while self.fixes and self.fixes[0][0] <= until_s:
+            time_s, fix = self.fixes.popleft()
+            if time_s > run.first_s - STALE_FIX_S:
+                batch.fixes[_row(run, time_s)] = fix
+        while self.changes and self.changes[0][0] <= until_s:
+            time_s, self._levels = self.changes.popleft()
+            batch.levels[_row(run, time_s)] = self._levels
+        return batch
+
+
+def _row(run: Run, time_s: float) -> int:
+    return max(0, round((time_s - run.first_s) / run.step_s))
+
+
+def text_of(batch: Batch, offset_s: float) -> str:
+    """Rounded to well below the chip's noise, since further digits cost a quarter more card."""
+    run, a, g = batch.run, MPS2_PER_COUNT, RADPS_PER_COUNT
+    count, first_s, step_s = len(run.slots) // SLOT.size, run.first_s + offset_s, run.step_s
+    fixes, buttons = [NO_FIX] * count, [""] * count
+    for row, fix in batch.fixes.items():
+        cells = zip(fix[1:], (".3f", ".6f", ".6f", ".2f"), strict=True)
+        fixes[row] = ",".join("" if value is None else format(value, form) for value, form in cells)
+    for row, (surface, event) in batch.levels.items():
+        buttons[row:] = [f"{surface:d},{event:d}"] * (count - row)
+    # The chip's axes are left-handed. Mirroring x makes them right-handed.
+    return "".join(
+        [
+            f"{first_s + row * step_s:.4f},{-ax * a:z.2f},{ay * a:z.2f},{az * a:z.2f},"
+            f"{-gx * g:z.4f},{gy * g:z.4f},{gz * g:z.4f},{fixes[row]},{buttons[row]}\n"
+            for row, (gx, gy, gz, ax, ay, az) in enumerate(SLOT.iter_unpack(run.slots))
+        ]
+    )
+
+
+def member_of(text: str) -> bytes:
+    """One gzip member. Short matches in columns of noise cost more than they save, hence the strategy."""
+    deflater = zlib.compressobj(6, wbits=31, strategy=zlib.Z_FILTERED)
+    return deflater.compress(text.encode()) + deflater.flush()
