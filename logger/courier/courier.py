@@ -194,9 +194,8 @@ class Courier:
 
     def _delivered(self, patient: bool) -> bool:
         """All is sent, or cannot be. `patient` still hopes for a network, or for the time."""
-        patient |= (
-            not self._clock_set and time.monotonic() < self._started_s + RECORDER_START_S + 2 * CHORES_S
-        )
+        if not (self._may_reach(self._settings.broker.url) and self._may_reach(self._settings.server.url)):
+            patient |= time.monotonic() < self._started_s + RECORDER_START_S + 2 * CHORES_S
         link, uploader = self._link, self._uploader
         published = not link or link.settled or link.connection.refused or (link.unreachable and not patient)
         stuck = uploader.unreachable or not self._may_upload()

@@ -1,0 +1,1 @@
+"""Everything between this computer and its cars: keys, settings, models out and drives in."""

@@ -1,0 +1,97 @@
+"""The user's keys and vehicles, in `$ROADPULSE_HOME` or else the system's folder for settings."""
+
+import os
+from pathlib import Path
+
+import click
+import msgspec
+from cryptography.hazmat.primitives import serialization
+from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
+
+from roadpulse.errors import RoadpulseError
+from roadpulse.files import replace_file
+from roadpulse.formats import decode
+from roadpulse.messages import check_vehicle_name
+from roadpulse.settings import load_settings
+from roadpulse.settings.links import Broker
+from roadpulse.settings.reading import parse_settings
+
+FORMAT = 1
+SIGNING_KEY, SSH_KEY = "signing-key", "ssh-key"
+
+
+class Vehicle(msgspec.Struct, kw_only=True):
+    format: int = FORMAT
+    name: str
+    settings_path: str = ""
+    settings_text: str = ""  # as last seen, since the file itself leaves with the card
+    login: tuple[str, str] | None = None  # this computer's at the broker, if it is not the car's
+    serial: int = 0
+
+    def broker(self) -> Broker:
+        """From the car's file while it is at hand, since the user or `road-fleet enroll` may edit it."""
+        settings, _ = load_settings(Path(self.settings_path))
+        if settings.vehicle != self.name:
+            settings, _ = parse_settings(self.settings_text, self.settings_path)
+        if self.login is None:
+            return settings.broker
+        return msgspec.structs.replace(settings.broker, username=self.login[0], password=self.login[1])
+
+    def save(self) -> None:
+        write_private(_vehicle_path(self.name), msgspec.json.format(msgspec.json.encode(self)))
+
+
+def home() -> Path:
+    return Path(os.environ.get("ROADPULSE_HOME") or click.get_app_dir("roadpulse"))
+
+
+def write_private(path: Path, data: bytes) -> None:
+    home().mkdir(mode=0o700, parents=True, exist_ok=True)
+    path.parent.mkdir(exist_ok=True)
+    replace_file(path, data, mode=0o600)
+
+
+def vehicles() -> list[str]:
+    """The names of those that were set up here."""
+    return sorted(path.stem for path in (home() / "vehicles").glob("*.json"))
+
+
+def load_vehicle(name: str) -> Vehicle:
+    path = _vehicle_path(name)
+    if not path.exists():
+        known = f" (only {', '.join(vehicles())})" if vehicles() else ""
+        raise RoadpulseError(f"{name} is not set up on this computer{known}. Run `trainer setup {name}`.")
+    return decode(path.read_bytes(), Vehicle, FORMAT, path)
+
+
+def make_keys() -> None:
+    """Those that are missing. Both are in OpenSSH's format, so `ssh -i` takes the one for SSH."""
+    for path in (home() / SIGNING_KEY, home() / SSH_KEY):
+        if not path.exists():
+            text = Ed25519PrivateKey.generate().private_bytes(
+                serialization.Encoding.PEM, serialization.PrivateFormat.OpenSSH, serialization.NoEncryption()
+            )
+            write_private(path, text)
+
+
+def load_key(name: str) -> Ed25519PrivateKey:
+    path = home() / name
+    if not path.exists():
+        raise RoadpulseError(f"{path}: there is no key yet. Run `trainer setup NAME` on the car's card.")
+    try:
+        key = serialization.load_ssh_private_key(path.read_bytes(), None)
+    except (TypeError, ValueError):
+        key = None
+    if not isinstance(key, Ed25519PrivateKey):
+        raise RoadpulseError(f"{path}: damaged. Restore it, or remove it and set up each car again.")
+    return key
+
+
+def ssh_public_text() -> str:
+    public = load_key(SSH_KEY).public_key()
+    line = public.public_bytes(serialization.Encoding.OpenSSH, serialization.PublicFormat.OpenSSH)
+    return f"{line.decode()} roadpulse"
+
+
+def _vehicle_path(name: str) -> Path:
+    return home() / "vehicles" / f"{check_vehicle_name(name)}.json"
