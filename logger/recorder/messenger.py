@@ -10,6 +10,8 @@ from logger.health import STALE_S, CourierHealth, RecorderHealth, read_health, w
 from logger.notify import notify
 from logger.paths import Paths
 
+TELL_EVERY_S = 0.5  # or a fast replay would spend its time on the health file
+
 log = logging.getLogger(__name__)
 
 
@@ -18,6 +20,7 @@ class Messenger:
         self._paths, self._thread = paths, thread
         self._posting: Future[None] | None = None
         self._logged: list[str] = []
+        self._told_s = 0.0
         self.courier: CourierHealth | None = None  # None unless it is running
 
     def post(self, health: RecorderHealth, progressing: bool) -> None:
@@ -31,13 +34,18 @@ class Messenger:
         """Asks root for something."""
         self._later(partial(self._request, name, text))
 
+    def request_poweroff(self, reboot_if: str) -> None:
+        """`reboot_if` is a GPIO and its level with the supply on, for the system to look at as it halts."""
+        self._later(partial(self._paths.runtime.joinpath("reboot-if").write_text, reboot_if))
+        self.request("poweroff")
+
     def take_back_poweroff(self) -> None:
         self._later(self._take_back_poweroff)
 
     def close(self) -> None:
         self._thread.shutdown()
 
-    def _later(self, work: Callable[[], None]) -> Future[None]:
+    def _later(self, work: Callable[[], object]) -> Future[None]:
         def guarded() -> None:
             try:
                 work()
@@ -47,14 +55,15 @@ class Messenger:
         return self._thread.submit(guarded)
 
     def _exchange(self, health: RecorderHealth) -> None:
-        # Other processes judge a file's age by the system's clock, whichever one the recorder was given.
-        health.monotonic_s = time.monotonic()
-        write_health(self._paths.recorder_health, health)
+        # Other processes go by the system's clock, whichever one the recorder was given.
+        now_s = health.monotonic_s = time.monotonic()
+        lines = [f"{health.state} {health.drive or ''}".strip(), *health.faults]
+        if lines != self._logged or now_s - self._told_s >= TELL_EVERY_S:
+            self._told_s = now_s
+            write_health(self._paths.recorder_health, health)
+            self._log(lines)
         courier = read_health(self._paths.courier_health, CourierHealth)
-        self.courier = (
-            courier if courier and abs(health.monotonic_s - courier.monotonic_s) < STALE_S else None
-        )
-        self._log([f"{health.state} {health.drive or ''}".strip(), *health.faults])
+        self.courier = courier if courier and abs(now_s - courier.monotonic_s) < STALE_S else None
 
     def _log(self, lines: list[str]) -> None:
         for line in lines:

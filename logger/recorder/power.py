@@ -94,7 +94,7 @@ class PowerWatch:
                 self.phase = "arming"
         elif self.phase == "arming" and supply.arm(now_s):
             self.phase = "halting"
-            self._messenger.request("poweroff")
+            self._messenger.request_poweroff(supply.sign_of_power)
 
     def _courier_done(self, waited_s: float, last_drive: str | None) -> bool:
         """The courier itself waits a while for a network before it calls itself idle."""

@@ -49,7 +49,7 @@ def _row(run: Run, time_s: float) -> int:
 
 
 def text_of(batch: Batch, offset_s: float) -> str:
-    """Rounded to well below the chip's noise, since further digits cost a quarter more card."""
+    """Rounded to about 1 mg and 0.06 degrees a second. Further digits would fill the card with noise."""
     run, a, g = batch.run, MPS2_PER_COUNT, RADPS_PER_COUNT
     count, first_s, step_s = len(run.slots) // SLOT.size, run.first_s + offset_s, run.step_s
     fixes, buttons = [NO_FIX] * count, [""] * count
@@ -62,13 +62,12 @@ def text_of(batch: Batch, offset_s: float) -> str:
     return "".join(
         [
             f"{first_s + row * step_s:.4f},{-ax * a:z.2f},{ay * a:z.2f},{az * a:z.2f},"
-            f"{-gx * g:z.4f},{gy * g:z.4f},{gz * g:z.4f},{fixes[row]},{buttons[row]}\n"
+            f"{-gx * g:z.3f},{gy * g:z.3f},{gz * g:z.3f},{fixes[row]},{buttons[row]}\n"
             for row, (gx, gy, gz, ax, ay, az) in enumerate(SLOT.iter_unpack(run.slots))
         ]
     )
 
 
 def member_of(text: str) -> bytes:
-    """One gzip member. Short matches in columns of noise cost more than they save, hence the strategy."""
-    deflater = zlib.compressobj(6, wbits=31, strategy=zlib.Z_FILTERED)
-    return deflater.compress(text.encode()) + deflater.flush()
+    """One gzip member."""
+    return zlib.compress(text.encode(), wbits=31)

@@ -33,6 +33,7 @@ class Supply:
     """With no preset: power that is simply there until it is not. A failed transfer raises OSError."""
 
     cells = 1
+    sign_of_power = ""  # a GPIO and its level with the supply on, as in "6 lo"
 
     def powered(self, now_s: float) -> bool | None:
         return None
@@ -62,11 +63,13 @@ class PinSupply(Supply):
         power = settings.power
         number, lost_when, pull_up = PINS[power.preset]
         self._lost_when_high = (power.lost_when or lost_when) == "high"
+        number = number if power.pin is None else power.pin
+        self.sign_of_power = f"{number} {'lo' if self._lost_when_high else 'hi'}\n"
         self._gauge: Bus | None = None
         with claiming("the power pins") as claimed:
             factory = hardware.open_pins(settings.pins.backend)
             sense = InputDevice(
-                number if power.pin is None else power.pin,
+                number,
                 pull_up=pull_up,
                 active_state=None if pull_up else True,
                 pin_factory=factory,
