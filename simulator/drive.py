@@ -1,7 +1,7 @@
 """A labelled drive from physics, with the truth behind it."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import groupby
 from pathlib import Path
 from typing import TypeVar
@@ -15,14 +15,13 @@ from roadpulse.errors import RoadpulseError
 from roadpulse.label_files import labels_path, write_labels
 from roadpulse.labels import NOTHING, Span
 from roadpulse.samples import Samples
-from simulator.physics import driver, sensors
+from simulator.physics import sensors
 from simulator.physics.cabin import Cabin
 from simulator.physics.car import RATE_HZ
 from simulator.physics.chance import stream
 from simulator.physics.road import Road
 from simulator.physics.scenes import SCENES, Scene
-from simulator.physics.steering import Steering, side_name
-from simulator.physics.trajectory import Trajectory, trace
+from simulator.physics.trajectory import Trajectory, route
 from simulator.physics.vehicles import VEHICLES, Vehicle, random_vehicle
 
 __all__ = ["SCENES", "VEHICLES", "Road", "Scene", "SimulatedDrive", "Vehicle", "simulate"]
@@ -30,7 +29,6 @@ __all__ = ["SCENES", "VEHICLES", "Road", "Scene", "SimulatedDrive", "Vehicle", "
 FIRST_START_S = 1_735_689_600.0  # 2025-01-01
 LONGEST_MINUTES = 360  # also the time from one seed's start to the next one's
 STARTS = 100_000
-SPARE_M = 300.0
 TYRE_MARGIN_M = 0.2
 LOOSE = 8.0
 T = TypeVar("T")
@@ -107,13 +105,9 @@ def simulate(
     rotation = _rotation(mounting, seed)
     start_s = FIRST_START_S + seed % STARTS * LONGEST_MINUTES * 60 if start_s is None else start_s
 
-    ticks_s = np.arange(int((minutes * 60 + 2) / driver.TICK_S)) * driver.TICK_S
-    top_mps = (speed_kmh or driver.FASTEST * scene.limit_kmh[1]) / 3.6
-    road = Road(road_seed, top_mps * ticks_s[-1] + 3 * SPARE_M, scene, origin)
-    along_m = driver.START_M + top_mps * ticks_s if speed_kmh else driver.progress_m(road, seed, ticks_s)
-    steering = Steering(road, seed, along_m, obstacle)
-    path = trace(road, start_s + ticks_s, along_m, steering)
-    road = replace(road, length_m=float(along_m[-1]) + 1)
+    road, path, manoeuvres = route(
+        Road(road_seed, 0, scene, origin), seed, minutes, start_s, speed_kmh, obstacle
+    )
 
     since_s = np.arange(round(minutes * 60 * rate_hz)) / rate_hz
     cabin = Cabin(road, path, vehicle, seed, looseness)
@@ -128,8 +122,7 @@ def simulate(
         *(time_s, readings[:, :3].round(4), readings[:, 3:].round(5) if gyro else None),
         *(gps_time_s, lat, lon, speed_mps, np.zeros((len(time_s), 2))),
     )
-    steered = [span._replace(start=start_s + span.start, end=start_s + span.end) for span in steering.labels]
-    labels = _within([*_road_labels(road, path, vehicle), *steered], start_s, float(time_s[-1]))
+    labels = _within([*_road_labels(road, path, vehicle), *manoeuvres], start_s, float(time_s[-1]))
     return SimulatedDrive(seed, samples, labels, road, path, vehicle, rotation, lag_s)
 
 
@@ -168,12 +161,6 @@ def _road_labels(road: Road, path: Trajectory, vehicle: Vehicle) -> Iterator[Spa
     for defect in road.defects:
         start_m, end_m = defect.start_m - TYRE_MARGIN_M, defect.end_m + vehicle.wheelbase_m + TYRE_MARGIN_M
         yield Span(path.time_at(start_m), path.time_at(end_m), "event", defect.label)
-    for turn in road.junctions:
-        if turn.angle_rad:
-            label = f"{turn.label}_{side_name(turn.angle_rad)}"
-            yield Span(
-                path.time_at(turn.start_m + TYRE_MARGIN_M), path.time_at(turn.end_m), "manoeuvre", label
-            )
 
 
 def _within(spans: list[Span], start_s: float, end_s: float) -> list[Span]:

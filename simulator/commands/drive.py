@@ -13,7 +13,7 @@ import click
 )
 @click.option(
     "--scene", default="mixed", show_default=True,
-    help="mixed, streets, town, country, motorway, plain or roughness.",
+    help="mixed, streets, town, country, motorway, gentle, plain or roughness.",
 )  # fmt: skip
 @click.option(
     "--vehicle", default="saloon", show_default=True,

@@ -43,7 +43,10 @@ class Defect(NamedTuple):
 
 
 class Curve(NamedTuple):
-    """A `bend`, `turn` or `u_turn`: an arc between two clothoids. A `stop` has no length."""
+    """A `bend`, `turn`, `u_turn` or third of a `roundabout`: an arc between clothoids.
+
+    A `stop` has no length.
+    """
 
     start_m: float
     end_m: float
@@ -93,7 +96,7 @@ class Road:
 
     @cached_property
     def junctions(self) -> list[Curve]:
-        """Turns, U-turns and stops."""
+        """All but the bends."""
         return [curve for curve in self.curves if curve.label != "bend"]
 
     def is_clear(self, start_m: float, end_m: float) -> bool:
@@ -197,6 +200,12 @@ class Road:
 def _curves(rng: Generator, scene: Scene, name: str, at_m: float, side: int) -> Iterator[Curve]:
     if name == "stop":
         yield Curve(at_m, at_m, name)
+    elif name == "roundabout":  # straight over
+        entry_rad, radius_m = math.radians(rng.uniform(20, 45)), rng.uniform(12, 22)
+        for angle_rad in (-entry_rad, 2 * entry_rad, -entry_rad):
+            end_m = at_m + abs(angle_rad) * radius_m + 4
+            yield Curve(at_m, end_m, name, angle_rad, 4)
+            at_m = end_m
     elif name in ("turn", "u_turn"):
         angle_deg = rng.triangular(62, 90, 122) if name == "turn" else rng.uniform(165, 192)
         radius_m = log_uniform(rng, 6, 18) if name == "turn" else rng.uniform(4.5, 8)

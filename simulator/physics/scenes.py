@@ -30,6 +30,7 @@ class Scene:
     lane_change_s: Range = (3, 6)
     lanes: int = 2
     wander_m: Range = (0.10, 0.20)  # r.m.s. about the lane's middle
+    steadiness: float = 1.55  # the lower, the more of the wander is quick corrections
 
 
 _ASPHALT = ("smooth", "smooth", "damaged_asphalt")
@@ -37,7 +38,7 @@ _TOWN = Scene(
     surfaces=(*_ASPHALT, *_ASPHALT, "cobblestone"),
     section_m=(300, 800),
     event_gap_m=(200, 600),
-    layout=("bend", "bend", "s_bend", "turn", "turn", "turn", "u_turn", "stop"),
+    layout=("bend", "bend", "s_bend", "turn", "turn", "turn", "u_turn", "stop", "roundabout"),
     manoeuvre_gap_s=(8, 30),
     lane_change_s=(2.5, 6.5),
 )
@@ -77,6 +78,9 @@ SCENES = {
     ),
     "town": _TOWN,
     "motorway": _MOTORWAY,
+    "gentle": replace(
+        _MOTORWAY, straight_m=(10, 250), bend_radius_m=(450, 2500), bend_m=(100, 500), steadiness=1.15
+    ),
     "plain": _PLAIN,
     "roughness": replace(
         _PLAIN, section_m=(300, 700), wear=(0.6, 1.5), layout=("bend",), bend_radius_m=(400, 2000)

@@ -54,8 +54,7 @@ def inertial(
         readings[rows] = (left + part * (right - left)).T
         before, done = felt[:, -1:], rows.stop
     if filtered_yaw:
-        share = 1 / (YAW_FILTER_S * rate_hz)
-        readings[:, 5] -= 0.5 * signal.lfilter([share], [1, share - 1], readings[:, 5])
+        readings[:, 5] = half_forgotten(readings[:, 5], rate_hz, YAW_FILTER_S)
 
     rng = stream(seed, "imu")
     readings = readings @ (np.kron(np.eye(2), mounting) * rng.normal(1, GAIN_ERROR, 6))
@@ -68,6 +67,12 @@ def inertial(
             0, noise * np.sqrt(rate_hz / 2), len(time_s)
         )
     return np.clip(readings, -FULL_SCALE, FULL_SCALE, out=readings)
+
+
+def half_forgotten(yaw_radps: Floats, rate_hz: float, after_s: float) -> Floats:
+    """As from a phone that takes half of a lasting rotation for drift."""
+    share = 1 / (after_s * rate_hz)
+    return np.asarray(yaw_radps - 0.5 * signal.lfilter([share], [1, share - 1], yaw_radps))
 
 
 def spoil(readings: Floats, fault: str | None, seed: int) -> None:

@@ -13,7 +13,6 @@ SLOWEST_MPS = 5.5  # for a manoeuvre
 STEEPEST = 0.2  # sideways over forward distance
 HARDEST_MPS2 = 4.0
 WANDER_PERIODS_S = (1.8, 30.0)
-WANDER_TILT = 1.55
 
 
 def side_name(side: float) -> str:
@@ -47,7 +46,7 @@ class Steering:
         rng = stream(seed, "wander")
         rolling_s = np.cumsum(np.minimum(self._speed_mps / 10, 1)) * TICK_S
         wander_m = rng.uniform(*road.scene.wander_m) * undulation(
-            rng, rolling_s, WANDER_PERIODS_S, WANDER_TILT
+            rng, rolling_s, WANDER_PERIODS_S, road.scene.steadiness
         )
         self.left_m: Floats = np.cumsum(self._steps_m) + wander_m
 

@@ -1,0 +1,167 @@
+"""Manoeuvres: the scorer's `strict` on real and simulated drives, false findings, delay and CPU time.
+
+The starter is used as shipped. The paper's preset is fitted on two simulated hours of other roads and cars.
+The plain matched filter correlates the yaw rate with one period of a sine, and gets the length and the
+threshold that suit the test drives best. The turns of `mounting` are set against the places where the GPS
+track swings by 60° or more within 40 m. Delay runs from a label's end to the sample that brings the finding.
+"""
+
+import time
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cache
+from itertools import product
+from pathlib import Path
+
+import msgspec
+import numpy as np
+from scipy.signal import find_peaks
+
+from benchmarks.harness import Figure, data_folder, score
+from edge_infer import Finding, Frontend, Model, Pipeline, manoeuvres, starter_model
+from edge_infer.frontend import stretches
+from edge_infer.motion import Sensors
+from roadpulse.label_files import labels_path, write_labels
+from simulator.drive import SimulatedDrive, simulate
+from trainer.drives import Drive, open_drives
+from trainer.fitting.fit import fit
+from trainer.fitting.options import Options
+
+MINUTES = 20
+TRACK_STEP_M, TRACK_SWING_M, TRACK_SWING_DEG = 2.0, 40.0, 60.0
+
+
+def only_manoeuvres(model: Model) -> Model:
+    return Model([part for part in model.parts if part.kind == "manoeuvre"])
+
+
+@cache
+def starter() -> Model:
+    return only_manoeuvres(starter_model())
+
+
+def found_in(drives: Iterable[Drive | SimulatedDrive], model: Model) -> list[Finding]:
+    findings = []
+    for drive in drives:
+        real = isinstance(drive, Drive)
+        pipeline = Pipeline(model, calibration=drive.calibration if real else None)
+        findings += pipeline.feed(drive.samples() if real else drive.samples) + pipeline.finish()
+    return [finding for finding in findings if finding.kind == "manoeuvre"]
+
+
+def simulated(first_seed: int, scenes: Sequence[str], **options: object) -> list[SimulatedDrive]:
+    options = {"vehicle": "random", "rate_hz": 50} | options
+    return [simulate(seed, MINUTES, scene=scene, **options) for seed, scene in enumerate(scenes, first_seed)]
+
+
+def verdict(findings: list[Finding], drives: list[SimulatedDrive], folder: Path) -> dict:
+    write_labels(folder / "all.labels.csv", [span for drive in drives for span in drive.labels])
+    return score(findings, [folder / "all.labels.csv"], "manoeuvre")
+
+
+def told(result: dict) -> str:
+    return "{strict:.2f} ({correct} right, {wrong} wrong, {false} false, {missed} missed)".format(**result)
+
+
+def matched_filter(drives: list[SimulatedDrive], length_s: float, least_deg_per_s: float) -> list[Finding]:
+    findings, blank = [], Finding("a/a/1", None, "a", "manoeuvre", None, None, 0, 0, None, None, None, None)
+    for drive in drives:
+        time_s, count = drive.samples.time_s, round(length_s * 10)
+        yaw_deg_per_s = np.degrees(drive.samples.gyro_radps @ drive.mounting[2])
+        fits = np.correlate(yaw_deg_per_s, np.sin(np.linspace(0, 2 * np.pi, count)) * 2 / count, "same")
+        for row in find_peaks(np.abs(fits), height=least_deg_per_s, distance=count)[0]:
+            label, middle_s = f"lane_change_{'left' if fits[row] > 0 else 'right'}", float(time_s[row])
+            findings.append(msgspec.structs.replace(blank, label=label, start=middle_s, end=middle_s))
+    return findings
+
+
+def track_turns(drive: Drive) -> list[tuple[float, float]]:
+    """The time and the angle of each."""
+    samples = drive.samples()
+    fixes = samples[samples.speed_mps > 1]
+    east_north_m = np.array([fixes.lon * np.cos(np.radians(fixes.lat[0])), fixes.lat]) * 111_195
+    along_m = np.append(0, np.cumsum(np.hypot(*np.diff(east_north_m))))
+    marks_m = np.arange(0, along_m[-1], TRACK_STEP_M)
+    east_m, north_m, time_s = (
+        np.interp(marks_m, along_m, values) for values in (*east_north_m, fixes.time_s)
+    )
+    heading_deg = np.degrees(np.unwrap(np.arctan2(np.diff(north_m), np.diff(east_m))))
+    reach = round(TRACK_SWING_M / TRACK_STEP_M)
+    swings_deg = heading_deg[reach:] - heading_deg[:-reach]
+    peaks = [
+        find_peaks(side * swings_deg, TRACK_SWING_DEG, prominence=30, distance=reach)[0] for side in (1, -1)
+    ]
+    return [(time_s[row + reach // 2], swings_deg[row]) for row in np.sort(np.concatenate(peaks))]
+
+
+def real_figures() -> Iterator[Figure]:
+    drives = open_drives([data_folder() / "manoeuvres"])
+    result = score(found_in(drives, starter()), [labels_path(drive.path) for drive in drives], "manoeuvre")
+    yield Figure("`manoeuvres`, no training: strict", told(result), "0.94")
+    (drive,) = open_drives([data_folder() / "mounting"])
+    turns, swings = [one for one in found_in([drive], starter()) if "turn" in one.label], track_turns(drive)
+    errors_deg = [
+        abs(turn.angle_deg - angle_deg)
+        for turn, (time_s, angle_deg) in product(turns, swings)
+        if turn.start - 2 < time_s < turn.end + 2 and turn.angle_deg * angle_deg > 0
+    ]
+    yield Figure(
+        "`mounting`: turns against the GPS track",
+        f"{len(errors_deg)} of the track's {len(swings)} found, and {len(turns) - len(errors_deg)} more; "
+        f"angles differ by a median {np.median(errors_deg):.0f}°",
+        "agree",
+    )
+
+
+def delays_s(drive: SimulatedDrive) -> list[float]:
+    pipeline, delays = Pipeline(starter()), []
+    for first in range(0, len(drive.samples), 10):
+        block = drive.samples[first : first + 10]
+        for found, span in product(pipeline.feed(block), drive.labels):
+            if found.label == span.label and span.start < (found.start + found.end) / 2 < span.end:
+                delays.append(block.time_s[-1] - span.end)
+    return delays
+
+
+def cpu_figures() -> Iterator[Figure]:
+    (motion,) = stretches([simulate(990, 60, scene="town").samples], Frontend())
+    for what, rows, target in (("5 min", 300 * 238, "0.15 s"), ("1 s", 238, "")):
+        blocks = [motion[first : first + rows] for first in range(0, len(motion), rows)]
+        started_s, detector = time.process_time(), manoeuvres.detector(starter().parts[0], Sensors(238, True))
+        for block in blocks:
+            detector.feed(block)
+        spent = f"{time.process_time() - started_s:.2f} s"
+        yield Figure(f"The detector's CPU time for an hour at 238 Hz, in blocks of {what}", spent, target)
+
+
+def measure(folder: Path) -> Iterator[Figure]:
+    yield from real_figures()
+
+    drives = simulated(900, ("town", "motorway") * 4)
+    ours = told(verdict(found_in(drives, starter()), drives, folder))
+    yield Figure("Simulated town and motorway, no training: strict", ours, "0.85, and half the paper's error")
+    lessons = [drive.save(folder / "lessons") for drive in simulated(920, ("town", "motorway") * 3)]
+    for path in lessons:
+        write_labels(labels_path(path), [s for s in open_drives([path])[0].labels() if s.kind == "manoeuvre"])
+    for preset in ("default", "paper"):
+        model = only_manoeuvres(fit(open_drives(lessons), Options(preset=preset, folds=2)).model)
+        yield Figure(
+            f"The same, fitted with the {preset} preset",
+            told(verdict(found_in(drives, model), drives, folder)),
+        )
+    delays = np.array(delays_s(drives[0]) + delays_s(drives[1]))
+    within = f"median {np.median(delays):.1f} s; {np.mean(delays <= 3):.0%} within 3 s; longest {delays.max():.1f} s"
+    yield Figure("Simulated delay after a manoeuvre's end", within, "3 s")
+
+    drives = simulated(940, ("gentle",) * 9, rate_hz=10, gps="phone", filtered_yaw=True)
+    ours = told(verdict(found_in(drives, starter()), drives, folder))
+    yield Figure("Simulated gentle lane changes, phone at 10 Hz, no training: strict", ours, "0.68")
+    settings = product((4, 5.5, 7), (0.6, 0.8, 1.0, 1.3))
+    results = [verdict(matched_filter(drives, *setting), drives, folder) for setting in settings]
+    yield Figure(
+        "The same, best plain matched filter", told(max(results, key=lambda r: r["strict"])), "at most 0.35"
+    )
+
+    drives = simulated(960, ("plain",) * 12, rate_hz=20)
+    false = f"{len(found_in(drives, starter())) / (len(drives) * MINUTES / 60):.2f}"
+    yield Figure("Simulated plain driving: false findings an hour", false, "under 2")
+    yield from cpu_figures()
