@@ -20,7 +20,7 @@ class Mosquitto:
         self.broker = Broker(self.url, self.username, self.password)
         self.config, passwords = folder / "mosquitto.conf", folder / "passwords"
         subprocess.run(
-            [program("mosquitto_passwd"), "-cb", passwords, self.username, self.password], check=True
+            [program("mosquitto_passwd"), "-c", "-b", passwords, self.username, self.password], check=True
         )
         self.config.write_text(
             f"listener {self.port} 127.0.0.1\npassword_file {passwords}\nuser {getpass.getuser()}\n"
