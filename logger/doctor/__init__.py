@@ -1,0 +1,1 @@
+"""Checks each part of a logger, and says how to cure what fails."""

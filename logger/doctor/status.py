@@ -1,0 +1,65 @@
+"""What the daemon is doing, from its files alone."""
+
+import shutil
+
+import msgspec
+
+from logger.doctor.fresh import read_fresh_health
+from logger.health import CourierHealth, RecorderHealth
+from logger.paths import Paths
+from roadpulse.errors import RoadpulseError
+
+
+class DaemonStatus(msgspec.Struct):
+    recorder: RecorderHealth | None  # None for a process that is not running
+    courier: CourierHealth | None
+    drives: int
+    free_bytes: int
+
+
+def read_status(paths: Paths) -> DaemonStatus:
+    if not paths.state.is_dir():
+        raise RoadpulseError(f"{paths.state}: no logger has run here. Run this on the Pi, or give --state.")
+    try:
+        drives = (
+            sum(path.name[0].isdigit() for path in paths.drives.iterdir()) if paths.drives.exists() else 0
+        )
+    except PermissionError as error:
+        raise RoadpulseError(f"{paths.state}: only the daemon may read it. Run this with sudo.") from error
+    recorder = read_fresh_health(paths.recorder_health, RecorderHealth)
+    return DaemonStatus(
+        recorder if recorder and recorder.state != "stopped" else None,
+        read_fresh_health(paths.courier_health, CourierHealth),
+        drives,
+        shutil.disk_usage(paths.state).free,
+    )
+
+
+def describe(status: DaemonStatus) -> str:
+    recorder, courier = status.recorder, status.courier
+    rows = _recorder_rows(recorder) if recorder else [("Recorder", "not running")]
+    if courier:
+        rows += [
+            ("Model", courier.model or "loading"),
+            ("Broker", "connected" if courier.broker_connected else "not connected"),
+            ("Unsent", f"{courier.unsent_findings} findings, {courier.unsent_drives} drives"),
+        ]
+    else:
+        rows.append(("Courier", "not running"))
+    rows.append(("Card", f"{status.drives} drives, {status.free_bytes / 1e9:.1f} GB free"))
+    faults = dict.fromkeys(fault for health in (recorder, courier) if health for fault in health.faults)
+    return "\n".join(f"{name:<10}{text}" for name, text in (*rows, *(("Fault", fault) for fault in faults)))
+
+
+def _recorder_rows(health: RecorderHealth) -> list[tuple[str, str]]:
+    state = [health.state, health.drive, "labelling" if health.labelling else None]
+    fix = f"fix with {health.satellites or 'some'} satellites" if health.gps_fix else "no fix"
+    rows = [
+        ("Recorder", ", ".join(filter(None, state))),
+        ("Sensor", f"{health.rate_hz:.1f} Hz" if health.rate_hz else "no samples"),
+        ("GPS", f"{fix}, {health.gps_rate_hz:.1f} Hz" if health.gps_rate_hz else "not heard"),
+    ]
+    if health.powered is not None:
+        battery = f", battery {health.battery_v:.2f} V" if health.battery_v else ""
+        rows.append(("Power", f"{'on' if health.powered else 'off'}{battery}"))
+    return rows

@@ -1,0 +1,1 @@
+"""What needs root: the units under systemd/ run these as `python -m logger.system JOB`."""
