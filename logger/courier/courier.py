@@ -132,6 +132,8 @@ class Courier:
             link.start(self._status())
         link.receive()
         if chores:
+            link.outbox.save()
+        if chores or (link.connected and not link.reported):
             link.report(self._status(), at_once and link.outbox.settled)
         link.send()
         while link.outbox.damaged:

@@ -61,10 +61,14 @@ class Tail:
 
 class Follower:
     def __init__(self, entry: Entry, model: Model) -> None:
-        self.entry = entry
+        self.entry, self._model = entry, model
+        self._begin()
+
+    def _begin(self) -> None:
+        entry = self.entry
         self.info = read_info(entry.folder)
         self.pipeline = Pipeline(
-            model,
+            self._model,
             drive=self.info.id,
             vehicle=self.info.vehicle,
             calibration=self.info.calibration,
@@ -86,6 +90,8 @@ class Follower:
             self._finish()
         else:
             self.info = read_info(self.entry.folder)  # if it has ended, the tail is read once more
+            if self.info.ended == "power_cut":  # the recorder may have mended what was already read
+                self._begin()
             return self.info.ended is not None
         return True
 

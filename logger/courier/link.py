@@ -60,6 +60,11 @@ class Link:
         )
 
     @property
+    def reported(self) -> bool:
+        """Since the connection was made."""
+        return self._status is not None
+
+    @property
     def settled(self) -> bool:
         sent = self._privacy.holds_all or self.outbox.settled
         return self.connected and not self._arrivals and self._status_id is None and sent
@@ -84,9 +89,8 @@ class Link:
             self._arrivals.popleft()()
 
     def send(self) -> None:
-        if self.connected and self._status and not self._privacy.holds_all:
+        if self.connected and self.reported and not self._privacy.holds_all:
             self.outbox.step()
-        self.outbox.save()
 
     def report(self, status: Status, at_once: bool) -> None:
         """A status goes before any finding, since it tells the server about the model."""

@@ -108,7 +108,7 @@ class Outbox:
 
     def step(self) -> None:
         """While connected."""
-        places = DRIVES_AT_ONCE
+        places, silent = DRIVES_AT_ONCE, 0
         for run in list(self._runs.values()):
             if not places or len(self._flying) >= IN_FLIGHT:
                 break
@@ -116,11 +116,12 @@ class Outbox:
                 self.start_over(run.entry)
             elif run.entry.unsent:
                 try:
-                    self._advance(run)
+                    # If the server is away, each further drive only knocks.
+                    self._advance(run, WINDOW if silent < DRIVES_AT_ONCE or run.entry.ledger.sent else 1)
                 except (OSError, ValueError, msgspec.DecodeError) as error:
                     log.warning("%s: %s", run.entry.findings_path, error)
                     self.damaged.append(self._runs.pop(run.entry.name).entry)
-                places -= not run.silent
+                places, silent = places - (not run.silent), silent + run.silent
 
     def save(self, everything: bool = False) -> None:
         for run in list(self._runs.values()):
@@ -132,7 +133,7 @@ class Outbox:
             if done:
                 del self._runs[run.entry.name]
 
-    def _advance(self, run: _Run) -> None:
+    def _advance(self, run: _Run, window: int) -> None:
         ledger, now_s = run.entry.ledger, time.monotonic()
         if run.published <= ledger.sent:
             run.heard_s = now_s
@@ -142,7 +143,7 @@ class Outbox:
             run.silent, run.heard_s = True, now_s
             self._send(run, ledger.sent, 1)
         # Other subscribers still get the live drive while the server is away.
-        limit = ledger.findings if run.silent and not ledger.classified else ledger.sent + WINDOW
+        limit = ledger.findings if run.silent and not ledger.classified else ledger.sent + window
         count = min(min(limit, ledger.findings) - run.published, IN_FLIGHT - len(self._flying))
         if count > 0:
             self._send(run, run.published, count)

@@ -70,8 +70,10 @@ class Privacy:
             places.append((finding.lat, finding.lon))
         if places and not self.hides(*np.transpose(places)).any():
             return finding
-        empty = Finding(finding.id, finding.vehicle, finding.model, "pass", None, None, 0, 0, *[None] * 4)
-        return msgspec.structs.replace(empty, path=[], assessed=[], last=finding.last)
+        unknown = dict.fromkeys(("label", "confidence", "utc", "lat", "lon", "speed"))
+        known = {"id": finding.id, "vehicle": finding.vehicle, "model": finding.model, "last": finding.last}
+        empty = {"kind": "pass", "start": 0, "end": 0, "path": [], "assessed": []}
+        return msgspec.convert(unknown | known | empty, Finding)
 
     def chunk(self, data: bytes) -> bytes:
         """The chunk itself if all of it may leave, and nothing if none may. Always the same bytes."""

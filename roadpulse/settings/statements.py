@@ -9,7 +9,12 @@ from typing import Any, NamedTuple
 # statement does not parse as it stands, so a password keeps its own.
 SPACES = {"\u00a0": " ", "\u202f": " ", "\u200b": "", "\ufeff": ""}
 DOUBLE_QUOTES = SPACES | dict.fromkeys("“”„«»", '"')
-REPAIRS = ({}, DOUBLE_QUOTES, SPACES | dict.fromkeys("‘’‚", "'"), DOUBLE_QUOTES | dict.fromkeys("−–", "-"))
+REPAIRS: tuple[dict[str, str], ...] = (
+    {},
+    DOUBLE_QUOTES,
+    SPACES | dict.fromkeys("‘’‚", "'"),
+    DOUBLE_QUOTES | dict.fromkeys("−–", "-"),
+)
 HEADER = re.compile(r"\s*\[\[?\s*([\w -]+?)\s*\]\]?\s*(#.*)?")
 LONGEST_LINES = 400
 

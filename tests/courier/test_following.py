@@ -3,6 +3,7 @@ import gzip
 import pytest
 
 from logger.courier.models import install_local
+from logger.recorder.recovery import recover
 from roadpulse.drive import chunk_path, chunk_paths
 from tests.support import wait_for
 from tests.support.cards import Card, named_model
@@ -55,6 +56,18 @@ def test_torn_and_lost_chunks_cost_only_their_own_rows(card):
     second.write_bytes(b"")
     third.unlink()
     card.deliver()
+    assert recording.findings == classified(recording)
+
+
+def test_a_drive_mended_after_a_power_cut_is_read_again(card):
+    recording = card.start_drive().write(9)
+    path = chunk_path(recording.folder, 1)
+    data = path.read_bytes()
+    path.write_bytes(data[:4096] + bytes(4096) + data[8192:])
+    with card.courier() as courier:
+        courier.wait_until_idle(60)
+        recover(card.paths.drives, recording.info)
+        courier.wait_until_idle(60)
     assert recording.findings == classified(recording)
 
 

@@ -101,7 +101,7 @@ class _Watch:
                 return None
             with suppress(RoadpulseError, msgspec.DecodeError, UnicodeDecodeError):
                 if message.topic == self._model_topic:
-                    self.serials.append(signing.claimed_header(message.payload).serial)
+                    self.serials.append(signing.claimed_header(bytes(message.payload)).serial)
                     continue
                 status = msgspec.json.decode(message.payload, type=Status)
                 self.serials.append(status.serial)
