@@ -8,7 +8,7 @@ import numpy as np
 from fleet.fusion.chains import Chains, Parameters
 from fleet.fusion.repeats import Pairs, settle_disputes
 from fleet.fusion.trust import DOUBT, NEVER, agreement, find_broken, starting_matrices
-from fleet.fusion.votes import DAY_S, Confusion, Fused, Votes, latest
+from fleet.fusion.votes import DAY_S, Confusion, Fused, Votes, distinct, latest
 from roadpulse.arrays import Floats
 
 ITERATIONS = 60
@@ -17,6 +17,8 @@ SETTLED = 5e-4
 MATRIX_VOTES = 10.0  # each row of a starting matrix counts as this many votes
 PRIOR_SEGMENTS = 5.0  # each class starts with this many segments
 LEARNT_PASSES = 5.0  # a vehicle's passes over one segment teach no more than this many
+SAMPLED_VOTES = 20_000  # of each vehicle are enough to learn its matrix to about 1%
+SAMPLED_SEGMENTS = 5_000  # at the least, however often each was passed
 STARTING_DAYS = 730.0  # between redraws
 SHORTEST_DAYS = 14.0
 ALWAYS_WRONG = 0.05  # the chance that a vehicle misreads a place however often it passes
@@ -47,6 +49,7 @@ def learn(
     if not len(votes):
         return Beliefs()
     votes = votes.knowing(name for confusion in confusions.values() for name in confusion.classes)
+    votes = _sampled(votes)
     pairs = Pairs(votes)
     once = 1 / pairs.passes[pairs.pair]
     shares = _shares(np.bincount(votes.label, once, len(votes.classes)))
@@ -55,7 +58,7 @@ def learn(
     chains = Chains(votes, weight)
     # A lone vote can only agree with itself, so it teaches nothing about its vehicle.
     lessons = chains.tally(np.minimum(weight, LEARNT_PASSES * once) * (pairs.votes > 1)[pairs.segment])
-    watched_days = chains.gap_days.sum()
+    watched_days = float(chains.gap_days.sum(dtype=float))
 
     now = start
     for iteration in range(iterations):
@@ -97,17 +100,12 @@ def apply(
     if not len(votes):
         return Fused(votes.segment, votes.label, np.empty(0), votes.classes)
     prior = _rows(np.array([beliefs.prior.get(name, 1 / len(votes.classes)) for name in votes.classes]))
-    learnt = np.array([vehicle in beliefs.matrices for vehicle in votes.vehicles])[:, None, None]
-    matrices = np.where(
-        learnt,
-        starting_matrices(votes, beliefs.matrices, prior, 0.0),
-        starting_matrices(votes, confusions, prior, DOUBT),
-    )
+    matrices = starting_matrices(votes, beliefs.matrices, prior, 0.0)
+    if new := [row for row, vehicle in enumerate(votes.vehicles) if vehicle not in beliefs.matrices]:
+        matrices[new] = starting_matrices(votes, confusions, prior, DOUBT)[new]
     parameters, pairs = Parameters(matrices, prior, beliefs.redraws_per_day), Pairs(votes)
     chains = Chains(*settle_disputes(votes, pairs, parameters))
-    fused = Fused.from_scores(
-        chains.segments, chains.filter(parameters)[0][:, chains.last_cell], votes.classes
-    )
+    fused = Fused.from_scores(chains.segments, chains.filter(parameters)[0], votes.classes)
     confidence = np.minimum(fused.confidence, 1 - ALWAYS_WRONG**pairs.vehicles)
     if now_s is not None:
         age_days = np.maximum(now_s - latest(pairs.segment, votes.time_s), 0) / DAY_S
@@ -115,15 +113,26 @@ def apply(
     return Fused(fused.segment, fused.label, confidence, votes.classes)
 
 
+def _sampled(votes: Votes) -> Votes:
+    """Whole segments, drawn so that each vehicle keeps enough votes."""
+    wanted = SAMPLED_VOTES / np.maximum(np.bincount(votes.vehicle), 1)
+    if wanted.min() >= 1:
+        return votes
+    segments, segment = distinct(votes.segment)
+    wanted = np.maximum(wanted, SAMPLED_SEGMENTS / len(segments))
+    kept = np.random.default_rng(0).random(len(segments)) < latest(segment, wanted[votes.vehicle])
+    return votes[kept[segment]]
+
+
 def _against_others(votes: Votes, chains: Chains, parameters: Parameters, weight: Floats) -> Floats:
     """Counts by vehicle of each vote against the likeliest class without that vote."""
     size = len(votes.classes)
     cast = votes.vehicle * size + votes.label
-    likelihoods = parameters.matrices.transpose(1, 0, 2).reshape(size, -1)
-    best, truth = np.zeros(len(votes)), np.zeros(len(votes), np.intp)
+    likelihoods = parameters.matrices.transpose(1, 0, 2).reshape(size, -1).astype(np.float32)
+    best, truth = np.zeros(len(votes), np.float32), np.zeros(len(votes), np.int16)
     for label, (belief, own) in enumerate(zip(chains.smooth(parameters).belief, likelihoods, strict=True)):
         without = belief[chains.cell] / own[cast]
-        np.putmask(truth, without > best, label)
+        np.maximum(truth, (without > best) * np.int16(label), out=truth)
         np.maximum(best, without, out=best)
     counts = np.bincount(cast * size + truth, weight, parameters.matrices.size)
     return counts.reshape(parameters.matrices.shape).transpose(0, 2, 1)

@@ -9,10 +9,13 @@ from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
-from scipy.sparse import csr_array
+from numpy.typing import NDArray
+from scipy.sparse import coo_array
 
 from fleet.fusion.votes import DAY_S, Votes, distinct
 from roadpulse.arrays import Floats
+
+Singles = NDArray[np.float32]  # twice as fast, and exact enough
 
 
 class Parameters(NamedTuple):
@@ -22,7 +25,7 @@ class Parameters(NamedTuple):
 
 
 class Smoothed(NamedTuple):
-    belief: Floats  # by class and cell, given all of the segment's votes
+    belief: Singles  # by class and cell, given all of the segment's votes
     draws: Floats  # how often each class was drawn from the prior
     redraws: float
 
@@ -45,57 +48,65 @@ class Chains:
         place = bounds[step] + rank[cell_segment]
 
         self.cell = place[cell]  # of each vote
-        self.last_cell = place[firsts + lengths - 1]  # of each segment
-        self.gap_days = np.zeros(len(keys))
+        self._last_cell = place[firsts + lengths - 1]  # of each segment
+        self.gap_days = np.zeros(len(keys), np.float32)
         self.gap_days[place] = np.diff(cell_day, prepend=0) * (step > 0)
         self._place, self._firsts = place, firsts
         self._steps = [slice(first, last) for first, last in pairwise(bounds.tolist())]
-        self._cast = votes.vehicle * len(votes.classes) + votes.label
+        cast = votes.vehicle * len(votes.classes) + votes.label
+        self._entries = self.cell.astype(np.int32), cast.astype(np.int32)
         self._shape = (len(votes.vehicles), len(votes.classes), len(votes.classes))
         self._tally = self.tally(weight)
 
-    def tally(self, weight: Floats) -> csr_array:
+    def tally(self, weight: Floats) -> coo_array:
         """The votes' weight by cell, and by vehicle and label."""
         shape = (len(self.gap_days), self._shape[0] * self._shape[1])
-        return csr_array((weight, (self.cell.astype(np.int32), self._cast.astype(np.int32))), shape)
+        return coo_array((weight.astype(np.float32), self._entries), shape)
 
-    def confusions(self, tally: csr_array, belief: Floats) -> Floats:
+    def confusions(self, tally: coo_array, belief: Singles) -> Floats:
         """Expected counts by vehicle, true class and predicted class."""
-        return np.asarray((tally.T @ belief.T).reshape(self._shape).transpose(0, 2, 1))
+        by_vote = tally.T
+        counts = np.array([by_vote @ row for row in belief], dtype=float)
+        return counts.reshape(len(belief), self._shape[0], -1).transpose(1, 0, 2)
 
     def filter(self, parameters: Parameters) -> tuple[Floats, Floats]:
-        """Each cell's belief given the votes up to it, and the log probability of each segment's votes."""
-        belief, scale, total = self._forward(parameters)
-        return belief, np.add.reduceat((scale + np.log(total))[self._place], self._firsts)
+        """Each segment's belief at its last vote, by class, and the log probability of its votes."""
+        belief, _, scale, total = self._forward(parameters)
+        evidence = np.add.reduceat((scale + np.log(total))[self._place], self._firsts, dtype=float)
+        return belief[:, self._last_cell].astype(float), evidence
 
     def smooth(self, parameters: Parameters) -> Smoothed:
-        belief, prior = self._forward(parameters)[0], parameters.prior
+        belief, redrawn, _, _ = self._forward(parameters)
+        prior = parameters.prior.astype(np.float32)
         draws, redraws = np.zeros(len(prior)), 0.0
         for before, step in reversed(list(pairwise(self._steps))):
-            expected = parameters.redraws_per_day * self.gap_days[step]
-            redrawn = -np.expm1(-expected)
             earlier = belief[:, before.start : before.start + step.stop - step.start]
-            surprise = belief[:, step] / (earlier * (1 - redrawn) + prior[:, None] * redrawn)
-            was_redrawn = redrawn * (prior @ surprise)
-            draws += prior * (surprise @ redrawn)
-            redraws += was_redrawn @ (expected / redrawn)
-            earlier *= surprise * (1 - redrawn) + was_redrawn
+            surprise = belief[:, step] / _predict(earlier, prior, redrawn[step])
+            afresh = prior @ surprise
+            draws += prior * (surprise @ redrawn[step])
+            redraws += parameters.redraws_per_day * float(afresh @ self.gap_days[step])
+            surprise *= 1 - redrawn[step]
+            surprise += afresh * redrawn[step]
+            earlier *= surprise
         return Smoothed(belief, draws + belief[:, self._steps[0]].sum(axis=1), redraws)
 
-    def _forward(self, parameters: Parameters) -> tuple[Floats, Floats, Floats]:
-        prior = parameters.prior[:, None]
-        worth = np.log(parameters.matrices).transpose(0, 2, 1).reshape(-1, len(prior))
-        belief = np.ascontiguousarray((self._tally @ worth).T)
-        scale, total = belief.max(axis=0), np.empty(len(self.gap_days))
+    def _forward(self, parameters: Parameters) -> tuple[Singles, Singles, Singles, Singles]:
+        prior = parameters.prior.astype(np.float32)
+        worth = np.log(parameters.matrices, dtype=np.float32).transpose(1, 0, 2).reshape(len(prior), -1)
+        belief = np.array([self._tally @ row for row in worth]).reshape(len(prior), -1)
+        scale, total = belief.max(axis=0), np.empty_like(self.gap_days)
         np.exp(np.subtract(belief, scale, out=belief), out=belief)
+        redrawn = -np.expm1(self.gap_days * np.float32(-parameters.redraws_per_day))
         earlier = None
         for step in self._steps:
             now = belief[:, step]
-            if earlier is None:
-                now *= prior
-            else:
-                redrawn = -np.expm1(-parameters.redraws_per_day * self.gap_days[step])
-                now *= earlier[:, : len(redrawn)] * (1 - redrawn) + prior * redrawn
+            now *= prior[:, None] if earlier is None else _predict(earlier, prior, redrawn[step])
             now /= now.sum(axis=0, out=total[step])
             earlier = now
-        return belief, scale, total
+        return belief, redrawn, scale, total
+
+
+def _predict(earlier: Singles, prior: Singles, redrawn: Singles) -> Singles:
+    predicted = earlier[:, : len(redrawn)] * (1 - redrawn)
+    predicted += prior[:, None] * redrawn
+    return predicted

@@ -22,8 +22,11 @@ def starting_matrices(
     size, places = len(votes.classes), {name: place for place, name in enumerate(votes.classes)}
     guess = UNKNOWN_SKILL * np.eye(size) + (1 - UNKNOWN_SKILL) * shares
     matrices = np.tile(guess, (len(votes.vehicles), 1, 1))
-    voted = np.zeros((len(votes.vehicles), size), dtype=bool)
-    voted[votes.vehicle, votes.label] = True
+    if not confusions:
+        return matrices
+    voted = (
+        np.bincount(votes.vehicle * size + votes.label, minlength=len(matrices) * size).reshape(-1, size) > 0
+    )
     for matrix, can_say, vehicle in zip(matrices, voted, votes.vehicles, strict=True):
         classes, rows = confusions.get(vehicle, ([], []))
         if not classes or len(rows) != len(classes) or any(len(row) != len(classes) for row in rows):

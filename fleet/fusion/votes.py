@@ -74,8 +74,14 @@ def distinct(keys: Ints) -> tuple[Ints, Ints]:
     """The keys that occur, rising, and each key's place among them. Needs no sort where keys are dense."""
     if not len(keys) or keys.max() > 10 * len(keys):
         return np.unique(keys, return_inverse=True)
-    occurs = np.bincount(keys) > 0
-    return np.flatnonzero(occurs), (np.cumsum(occurs) - 1)[keys]
+    occurs = np.zeros(keys.max() + 1, dtype=bool)
+    occurs[keys] = True
+    found = np.flatnonzero(occurs)
+    if len(found) == len(occurs):
+        return found, keys
+    places = np.empty(len(occurs), np.int32)
+    places[found] = np.arange(len(found))
+    return found, places[keys].astype(np.intp)
 
 
 def latest(group: Ints, values: Floats) -> Floats:
