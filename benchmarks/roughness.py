@@ -47,9 +47,9 @@ def measure(folder: Path) -> Iterator[Figure]:
             true, estimated = true_and_estimated(next(seeds), car, 50, 2, rate_hz).sum(axis=1)
             plain.append(pairs)
             calibrated.append(pairs * [[1], [true / estimated]])
-        for name, pairs in (("uncalibrated", plain), ("calibrated", calibrated)):
+        for name, cars in (("uncalibrated", plain), ("calibrated", calibrated)):
             what = f"Estimated IRI, R², simulated, 3 cars, 30 to 100 km/h, {rate_hz} Hz, {name}"
-            yield Figure(what, f"{r2_score(*np.hstack(pairs)):.2f}", target)
+            yield Figure(what, f"{r2_score(*np.hstack(cars)):.2f}", target)
 
     along_m, height_m = np.loadtxt(data_folder() / "iri" / "profile.txt").T
     starts_m = 100.0 * np.arange(len(PUBLISHED_IRI))

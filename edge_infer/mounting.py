@@ -29,8 +29,10 @@ STILL_SHAKE_MPS2 = 0.1  # stands in for speed where there is none
 STILL_SWAY_RADPS = 0.004
 BIAS_MEMORY_S = 60.0
 
-FALLEN_DEG = 35.0  # no driving tilts gravity so far for a whole epoch
-SLIPPED_DEG = 15.0  # nor any slope so far for long
+FALLEN_DEG = 35.0
+FALLEN_SHARE = 0.88  # of gravity left along "up"; hard cornering tilts as far, but keeps it all
+PUT_BACK_DEG = 8.0
+SLIPPED_DEG = 15.0  # no road stays so steep for long
 SLIPPED_EPOCHS = 3
 TWISTED_DEG = 40.0
 TWISTED_EVIDENCE = 20.0
@@ -58,6 +60,7 @@ def angle_deg(a: Floats, b: Floats) -> float:
 class Mounting:
     """`learn` takes the drive an epoch at a time; `rotation` and `gyro_bias_radps` hold until the next."""
 
+    rotation: Floats  # rows: forward, left and up, in the sensor's axes
     _history: Floats  # the last ticks, which the next epoch needs for its lags
 
     def __init__(self, start: Calibration, first_accel_mps2: Floats) -> None:
@@ -65,14 +68,12 @@ class Mounting:
         self.gps_lag_s = start.gps_lag_s
         self.moves = 0
         self._bias_evidence_s = start.bias_evidence_s
-        gravity = first_accel_mps2.mean(axis=0)
-        if start.state == "unknown" or angle_deg(gravity, np.array(start.up)) > FALLEN_DEG:
+        self._start = start
+        if start.state == "unknown" or _has_fallen(first_accel_mps2.mean(axis=0), np.array(start.up)):
             self.moves = int(start.state != "unknown")
             self._restart(first_accel_mps2)
         else:
-            self._reset(
-                np.array(start.up), np.array(start.forward), start.up_evidence_s, start.forward_evidence
-            )
+            self._reset(start)
 
     @property
     def forward_known(self) -> bool:
@@ -103,18 +104,24 @@ class Mounting:
         if gyro_radps is not None:
             self._learn_bias(ticks)
             ticks[:, GYRO] -= self.gyro_bias_radps
-        if self._has_tilted(ticks) or self._has_twisted():
+        if (tilted := self._has_tilted(ticks)) or self._has_twisted():
             self.moves += 1
-            self._restart(accel_mps2[len(accel_mps2) // 2 :])
+            latest_mps2 = accel_mps2[len(accel_mps2) // 2 :]
+            put_back = angle_deg(latest_mps2.mean(axis=0), np.array(self._start.up)) < PUT_BACK_DEG
+            if tilted and put_back and self._start.state != "unknown":
+                self._reset(self._start)
+            else:
+                self._restart(latest_mps2)
             return
         ticks = np.concatenate([self._history, ticks])
         self._history = ticks[-HISTORY_TICKS:]
         self._accumulate(ticks)
         self._solve()
 
-    def _reset(self, up: Floats, forward: Floats, up_evidence_s: float, forward_evidence: float) -> None:
-        self._up_evidence_s, self._forward_evidence = up_evidence_s, forward_evidence
-        self._prior_up, self._prior_forward = up * up_evidence_s, forward * forward_evidence
+    def _reset(self, known: Calibration) -> None:
+        up, forward = np.array(known.up), np.array(known.forward)
+        self._up_evidence_s, self._forward_evidence = known.up_evidence_s, known.forward_evidence
+        self._prior_up, self._prior_forward = up * known.up_evidence_s, forward * known.forward_evidence
         self._moments = np.zeros((len(LAG_TICKS), 3, 6))  # [1, along, across] by those and the acceleration
         self._recent_moments = np.zeros_like(self._moments)
         self._history = np.empty((0, SQUARE + 1))
@@ -123,13 +130,13 @@ class Mounting:
 
     def _restart(self, accel_mps2: Floats) -> None:
         gravity = accel_mps2.mean(axis=0)
-        up = gravity if length(gravity) else np.array([0.0, 0.0, 1.0])
+        self._reset(Calibration())
         # Any forward will do for now, but one taken from the data turns with the sensor.
         shaking = accel_mps2 - gravity
-        self._reset(up, (shaking * shaking).sum(axis=1) @ shaking, 0.0, 0.0)
+        self._orient(gravity, (shaking * shaking).sum(axis=1) @ shaking)
 
     def _orient(self, up: Floats, forward: Floats) -> None:
-        up = up / length(up)
+        up = up / length(up) if length(up) else self.rotation[2]
         left = cross(up, forward)
         if length(left) < 1e-9:
             left = cross(up, np.eye(3)[np.abs(up).argmin()])
@@ -153,15 +160,15 @@ class Mounting:
         tilt_deg = angle_deg(mean[ACCEL], self.rotation[2])
         slipped = tilt_deg > SLIPPED_DEG and abs(mean[GYRO] @ self.rotation[2]) < STRAIGHT_RADPS
         self._slipped_epochs = self._slipped_epochs + 1 if slipped else 0
-        return tilt_deg > FALLEN_DEG or self._slipped_epochs >= SLIPPED_EPOCHS
+        return _has_fallen(mean[ACCEL], self.rotation[2]) or self._slipped_epochs >= SLIPPED_EPOCHS
 
     def _has_twisted(self) -> bool:
         """Of late the accelerations match the driving well, but in another direction."""
         lag = round(self.gps_lag_s / TICK_S)
-        moments, pull = self._recent_moments[lag], self._pulls(self._recent_moments)[lag]
+        pull = self._pulls(self._recent_moments)[lag]
         if not self.forward_known or length(pull) < TWISTED_EVIDENCE:
             return False
-        driving = np.trace(moments[1:, 1:3]) - moments[0, 1:3] @ moments[0, 1:3] / moments[0, 0]
+        driving = _driving(self._recent_moments)[lag]
         return bool(length(pull) > TWISTED_GAIN * driving) and angle_deg(pull, self.rotation[0]) > TWISTED_DEG
 
     def _accumulate(self, ticks: Floats) -> None:
@@ -193,7 +200,8 @@ class Mounting:
 
     def _solve(self) -> None:
         pulls = self._pulls(self._moments)
-        lag = int(np.argmax((pulls * pulls).sum(axis=1).round(6)))
+        explained = (pulls * pulls).sum(axis=1) / (_driving(self._moments) + 1)
+        lag = int(explained.round(6).argmax())
         if length(pulls[lag]) > max(CALIBRATED_EVIDENCE, length(self._prior_forward) / 4):
             self.gps_lag_s = lag * TICK_S
         moments = self._moments[round(self.gps_lag_s / TICK_S)]
@@ -201,7 +209,20 @@ class Mounting:
         gravity = np.linalg.solve(moments[:, :3] + np.diag([0.0, 1.0, 1.0]), moments[:, 3:])[0]
         up = self._prior_up + moments[0, 0] * gravity / GRAVITY_MPS2
         self._up_evidence_s, self._forward_evidence = length(up), length(forward)
-        self._orient(up if length(up) else self.rotation[2], forward + 1e-3 * self.rotation[0])
+        self._orient(up, forward + 1e-3 * self.rotation[0])
+
+
+def _has_fallen(gravity_mps2: Floats, up: Floats) -> bool:
+    return angle_deg(gravity_mps2, up) > FALLEN_DEG and bool(gravity_mps2 @ up < FALLEN_SHARE * GRAVITY_MPS2)
+
+
+def _driving(moments: Floats) -> Floats:
+    """For each lag, how much the regressors have varied."""
+    sums = moments[:, 0, 1:3]
+    varied: Floats = (
+        moments[:, 1, 1] + moments[:, 2, 2] - (sums * sums).sum(axis=1) / max(moments[0, 0, 0], TICK_S)
+    )
+    return varied
 
 
 def _ticks(time_s: Floats, accel_mps2: Floats, gyro_radps: Floats | None, speed_mps: Floats) -> Floats:

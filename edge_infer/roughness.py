@@ -37,7 +37,7 @@ class Segments:
 
     def __init__(self, bandwidth_hz: float, sensors: Sensors) -> None:
         self._rate_hz = POINTS_PER_CYCLE * bandwidth_hz
-        self._edges_hz = BAND_EDGES_HZ[BAND_EDGES_HZ <= bandwidth_hz]
+        self._edges_hz = BAND_EDGES_HZ[bandwidth_hz >= BAND_EDGES_HZ]
         self._resampler = Resampler(sensors.rate_hz, self._rate_hz, bandwidth_hz)
         self._last_second_mps = np.zeros(round(self._rate_hz))
         self._open: list[Grid] = []
@@ -75,7 +75,7 @@ class Segments:
         spectrum = np.fft.rfft((rows.signals[:, 0] - rows.signals[:, 0].mean()) * taper)
         power = 2 * np.abs(spectrum) ** 2 / (count * (taper @ taper))
         step_hz = self._rate_hz / count
-        hz = step_hz * np.arange(len(power))
+        hz = np.arange(len(power), dtype=np.float64) * step_hz
         below = np.interp(self._edges_hz, hz + step_hz / 2, np.cumsum(power))
         levels_mps2 = np.sqrt(np.diff(below) + FLOOR_MPS2**2)
         end_s, weighted_mps2 = rows.time_s[-1] + 1 / self._rate_hz, math.sqrt(power @ weighting_wk(hz) ** 2)

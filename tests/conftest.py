@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 from hypothesis import HealthCheck, settings
 
-pytest_plugins = ["tests.support.browser", "tests.support.mosquitto"]
+pytest_plugins = ["tests.support.browser", "tests.support.drives", "tests.support.mosquitto"]
 
 settings.register_profile(
     "seeded",

@@ -52,7 +52,7 @@ class _Packed(NamedTuple):
 
 
 class Runs:
-    """Iterate it for the findings of many drives. A drive that fails gives none, and is named in `failures`."""
+    """Iterate it for the findings of many drives. One that fails gives none; see `failures`."""
 
     def __init__(
         self,

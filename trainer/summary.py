@@ -14,16 +14,16 @@ def percent(share: float | None) -> str:
 def headline(result: KindResult) -> str:
     scores = result.scores
     value = "not measurable" if scores.value is None else f"{scores.value:.2f}"
-    counts = ""
-    if tally := scores.tally:
-        counts = f": {tally.correct} right, {tally.wrong} of the wrong class, {tally.false} false, {tally.missed} missed"
-    return f"{scores.measure} {value} ({scores.protocol}){counts}."
+    tally = (
+        ": {} right, {} of the wrong class, {} false, {} missed".format(*scores.tally) if scores.tally else ""
+    )
+    return f"{scores.measure.capitalize()} {value} ({scores.protocol}){tally}."
 
 
 def paper_protocol(result: KindResult) -> str:
     return (
-        f"The paper's protocol (random folds over overlapping windows) gives {result.paper_protocol_accuracy:.1%} "
-        "of windows. It flatters: do not expect it on a new drive."
+        f"The paper's protocol gives {result.paper_protocol_accuracy:.1%} of windows. "
+        "Its random folds mix neighbouring windows, so it is no guide to a new drive."
     )
 
 

@@ -31,7 +31,8 @@ FURTHER = {
 
 
 def layers_of(findings: Sequence[Finding]) -> dict[str, Layer]:
-    layers, colours = {}, colours_of(map(class_of, findings))
+    layers: dict[str, Layer] = {}
+    colours = colours_of(map(class_of, findings))
     for kind in KINDS:
         if some := [finding for finding in findings if finding.kind == kind]:
             columns = {

@@ -93,3 +93,17 @@ def spare_recordings(drives: Sequence[Any], *outputs: Path | None) -> None:
     for path in filter(None, outputs):
         if path.resolve() in taken or path.name.endswith((".labels.csv", ".csv.gz")):
             raise click.ClickException(f"{path}: that is a drive's or a label file's name. Choose another.")
+
+
+def present(result: Any, report: Path | None, export: Path | None) -> None:
+    from trainer.summary import print_result
+
+    print_result(result)
+    if report or export:
+        from trainer.report import export_result, write_report
+
+        for path, write in ((report, write_report), (export, export_result)):
+            if path:
+                write(result, path)
+                click.echo(f"Wrote {path}.")
+    end_with(result.failures)

@@ -3,7 +3,14 @@ from typing import Any
 
 import click
 
-from trainer.commands._fitting import OutputFile, cluster_option, end_with, result_options, selection_options
+from trainer.commands._fitting import (
+    OutputFile,
+    cluster_option,
+    present,
+    result_options,
+    selection_options,
+    spare_recordings,
+)
 from trainer.commands._reading import reads_drives
 
 
@@ -49,8 +56,10 @@ def command(
     from trainer.fitting.fit import fit
     from trainer.fitting.options import Options
     from trainer.progress import progress_bar
-    from trainer.summary import print_result
 
+    if not drives and not features_in:
+        raise click.UsageError("Give one or more drives, or --features-in.")
+    spare_recordings(drives, out, report, features_out)
     options = Options(**{name: value for name, value in chosen.items() if value is not None})
     with progress_bar() as progress:
         result = fit(
@@ -62,6 +71,9 @@ def command(
             features_out=features_out,
         )
     result.model.save(out)
-    print_result(result)
     click.echo(f"Wrote {out} (model {result.model.id}).")
-    end_with(result.failures)
+    present(result, report, export)
+
+
+# Feature tables can stand in for drives.
+next(parameter for parameter in command.params if parameter.name == "paths").required = False

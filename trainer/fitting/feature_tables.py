@@ -2,25 +2,118 @@
 
 import hashlib
 from collections.abc import Iterable
+from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING
 
-import msgspec
 import numpy as np
 import polars as pl
 
 from edge_infer.motion import Sensors
 from roadpulse.errors import RoadpulseError
+from roadpulse.files import replacing
+from roadpulse.spreadsheets import as_text, from_text
+from roadpulse.tables import Table, read_table
 from trainer.fitting.cases import Case, placed
 from trainer.fitting.gather import LABELLED_KINDS, Gathered, Material
 from trainer.fitting.learner import Examples, learner_class
 from trainer.fitting.options import Options
 from trainer.fitting.recording import Track
+from trainer.fitting.training import Trained
 
-if TYPE_CHECKING:
-    from trainer.fitting.training import Trained
+FORMAT = 1
+PLACE = ("utc", "lat", "lon", "speed")
+COLUMNS = ("kind", "drive", "start", "end", *PLACE, "label", "augmented", "rate_hz", "gyro", "recipe")
+SHAPING = ("preset", "surface_window_m", "event_window_m", "overlap", "resample_per_m")
+RATE_TOLERANCE = 0.1
 
 
-def write_feature_table(path, materials, options): ...
-def read_feature_table(path, options, gathered): ...
-def window_cases(trained, index): ...
+def _recipe(options: Options) -> str:
+    """What shaped the windows. Features of another recipe have the same names but other meanings."""
+    chosen = (f"{name}={getattr(options, name)}" for name in SHAPING if getattr(options, name) is not None)
+    return " ".join([f"format={FORMAT}", *chosen])
+
+
+def _headings(material: Material) -> list[str]:
+    return [f"{material.kind}:{name}" for name in material.learner.names]
+
+
+def write_feature_table(path: Path, materials: Iterable[Material], options: Options) -> None:
+    tables = []
+    for material in materials:
+        for name, track, examples in zip(material.names, material.tracks, material.examples, strict=True):
+            at = track[track.rows_at((examples.start_s + examples.end_s) / 2)]
+            values = (
+                *(material.kind, as_text(name), examples.start_s, examples.end_s),
+                *(examples.start_s + at.utc_s - at.time_s, at.lat, at.lon, at.speed_mps),
+                *([as_text(label) for label in examples.labels], examples.augmented.astype(int)),
+                *(material.sensors.rate_hz, int(material.sensors.has_gyro), _recipe(options)),
+                *examples.features.T,
+            )
+            tables.append(pl.DataFrame(dict(zip((*COLUMNS, *_headings(material)), values, strict=True))))
+    if tables:
+        with replacing(path) as file:
+            pl.concat(tables, how="diagonal").fill_nan(None).write_csv(file)
+
+
+def read_feature_table(path: Path, options: Options, gathered: Gathered) -> None:
+    """Adds its windows to what was gathered."""
+    if options.vehicles or options.area or options.since is not None or options.until is not None:
+        raise RoadpulseError(
+            f"{path}: a table cannot be cut by vehicle, time or area. Choose when you write it."
+        )
+    table = read_table(path, required=COLUMNS)
+    if (others := table.text("recipe") != _recipe(options)).any():
+        row = others.arg_true()[0]
+        raise table.error(row, f"it was written with {table.text('recipe')[row]}. Fit with those options")
+    if (unknown := ~table.labels("kind", LABELLED_KINDS).is_in(LABELLED_KINDS)).any():
+        raise table.error(
+            unknown.arg_true()[0], f"the kind is none of {', '.join(LABELLED_KINDS)}. Correct it"
+        )
+    gathered.inputs.append({"name": path.name, "table": hashlib.sha256(path.read_bytes()).hexdigest()[:16]})
+    for kind in LABELLED_KINDS:
+        rows = table.labels("kind", LABELLED_KINDS) == kind
+        if not rows.any():
+            continue
+        first = rows.arg_true()[0]
+        sensors = Sensors(float(table.numbers("rate_hz")[first]), bool(table.numbers("gyro")[first]))
+        learner = learner_class(options.preset, kind)(kind, options, sensors)
+        material = gathered.materials.setdefault(kind, Material(kind, sensors, learner))
+        if (
+            learner.names != material.learner.names
+            or abs(sensors.rate_hz / material.sensors.rate_hz - 1) > RATE_TOLERANCE
+        ):
+            raise RoadpulseError(
+                f"{path}: its sensors differ from those of the other inputs. Fit them apart."
+            )
+        wide = read_table(path, required=[*COLUMNS, *_headings(material)])
+        for (name,), cells in wide.cells.filter(rows).group_by("drive", maintain_order=True):
+            _add_drive(material, from_text(str(name)), replace(wide, cells=cells), options)
+
+
+def _add_drive(material: Material, name: str, table: Table, options: Options) -> None:
+    start_s, end_s = table.numbers("start"), table.numbers("end")
+    labels = np.array([from_text(label) for label in table.labels()], dtype=object)
+    features = np.column_stack([table.numbers(heading) for heading in _headings(material)])
+    examples = replace(
+        Examples.of(start_s, end_s, labels, features), augmented=table.numbers("augmented") > 0
+    )
+    middle_s, rows = np.unique((start_s + end_s) / 2, return_index=True)
+    lat, lon, speed_mps = (table.numbers(heading, allow_empty=True)[rows] for heading in PLACE[1:])
+    track = Track(
+        middle_s, middle_s + (table.numbers("utc") - start_s)[rows], lat, lon, speed_mps, 0 * middle_s
+    )
+    material.add(name, None, track, examples[~np.isin(labels, options.drop)])
+
+
+def window_cases(trained: Trained, index: int) -> pl.DataFrame:
+    """For a drive known only from a table: each window, as its fold's classifier labels it."""
+    material = trained.material
+    examples, track = material.examples[index], material.tracks[index]
+    folds = np.split(trained.folds.of_examples, np.cumsum([len(some) for some in material.examples]))[index]
+    tables = []
+    for fold, parts in enumerate(trained.fold_parts):
+        some = examples[(folds == fold) & ~examples.augmented]
+        guesses = material.learner.predict(parts[0], some) if parts and len(some) else some.labels[:0]
+        cases = list(map(Case, some.start_s, some.end_s, some.labels, guesses))
+        tables.append(placed(cases, track).with_columns(fold=pl.lit(fold, pl.Int64)))
+    return pl.concat(tables).with_columns(drive=pl.lit(material.names[index]))

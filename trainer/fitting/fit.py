@@ -132,7 +132,7 @@ def _advice(scores: Scores) -> list[str]:
     ]
     if "stretches" in scores.protocol:
         advice.append(
-            "Training and testing shared drives, so another day or mounting may score lower. For folds by drive, "
-            "label three drives on different roads, with every class in at least two."
+            "Training and testing shared drives, so another day or mounting may score lower. "
+            "For folds by drive, label three drives on different roads, with every class in at least two."
         )
     return advice

@@ -77,7 +77,7 @@ def _points_m(track: Track) -> Floats:
 
 
 def _places(points_m: Floats) -> Ints:
-    """Numbers places in the order of their first visit, so that a second pass gets the first one's numbers."""
+    """Numbers places in the order of their first visit, so a second pass gets the first one's numbers."""
     candidates = points_m[np.sort(np.unique(points_m // (SAME_PLACE_M / 3), axis=0, return_index=True)[1])]
     covered, centres = np.zeros(len(candidates), dtype=bool), []
     for index, neighbours in enumerate(KDTree(candidates).query_ball_point(candidates, SAME_PLACE_M)):
@@ -90,7 +90,7 @@ def _places(points_m: Floats) -> Ints:
 def _routes(drives: Ints, places: Ints) -> Ints:
     """Drives that share much of their road get one number."""
     visited = (sparse.csr_array((np.ones(len(drives)), (drives, places))) > 0).astype(float)
-    shared = (visited @ visited.T).toarray()
+    shared = sparse.csr_array(visited @ visited.T).toarray()
     return np.asarray(connected_components(shared > SAME_ROUTE_SHARE * shared.diagonal(), directed=False)[1])
 
 

@@ -32,7 +32,8 @@ class ManovaSelector(SelectorMixin, BaseEstimator):  # type: ignore[misc]
         means = np.array([scaled[classes == index].mean(axis=0) for index in range(classes.max() + 1)])
         residuals = scaled - means[classes]
         total, within = scaled.T @ scaled / len(scaled), residuals.T @ residuals / len(scaled)
-        order, ratios = [], []
+        order: list[int] = []
+        ratios = []
         while len(order) < self.count and (usable := total.diagonal() > COLLINEAR).any():
             # With the chosen features swept out, a diagonal's ratio is the factor by which lambda would fall.
             ratio = np.where(usable, within.diagonal() / np.maximum(total.diagonal(), COLLINEAR), np.inf)

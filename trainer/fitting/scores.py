@@ -103,7 +103,7 @@ class Scores:
         return {name: Scores(self.kind, self.protocol, cases) for name, cases in bands.items() if len(cases)}
 
     def reliability(self) -> list[tuple[int, float, float]]:
-        """For each band of confidence: how many findings, their mean confidence, and the share that was right."""
+        """For each band of confidence: the count, the mean confidence, and the share that was right."""
         bands = (
             self.cases.filter(pl.col("confidence").is_between(low, high, closed="left"))
             for low, high in pairwise(CONFIDENCE_EDGES)

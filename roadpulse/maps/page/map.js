@@ -2,7 +2,8 @@ import { leaflet as L } from "leaflet";
 
 const overlays = JSON.parse(document.getElementById("overlays").textContent);
 const map = L.map("map", { preferCanvas: true, zoomSnap: 0.25, maxZoom: 20 });
-const bounds = L.latLngBounds([]);
+const AREA_M = 50_000; // drives further apart are shown one area at a time
+const areas = [];
 let unplaced = 0;
 
 // Labels are the user's own words, so they are only ever set as text.
@@ -26,13 +27,22 @@ function popup(group, points, lines) {
   );
 }
 
+function addToArea(points) {
+  let area = areas.find(({ bounds }) => map.distance(bounds.getCenter(), points[0]) < AREA_M);
+  if (!area) areas.push((area = { bounds: L.latLngBounds(points), count: 0 }));
+  area.bounds.extend(points);
+  area.count += 1;
+}
+
+const show = (area) => map.fitBounds(area.bounds, { padding: [30, 30], maxZoom: 18, animate: false });
+
 function shape(overlay, group, [points, lines]) {
   const interactive = !overlay.backdrop;
   const drawn =
     points.length > 1
       ? L.polyline(points, { color: group.colour, weight: overlay.backdrop ? 2 : 6, interactive })
       : L.circleMarker(points[0], { radius: 6, color: "#fff", weight: 1.5, fillColor: group.colour, fillOpacity: 1 });
-  points.forEach((point) => bounds.extend(point));
+  addToArea(points);
   return drawn.bindPopup(() => popup(group, points, lines));
 }
 
@@ -77,14 +87,19 @@ for (const overlay of overlays) {
   document.getElementById("legend").prepend(element("section", {}, heading, ...overlay.groups.map(legendEntry)));
 }
 
-if (bounds.isValid()) map.fitBounds(bounds, { padding: [30, 30], maxZoom: 18 });
+areas.sort((a, b) => b.count - a.count);
+if (areas.length) show(areas[0]);
 else map.setView([0, 0], 2);
+if (areas.length > 1) {
+  const buttons = areas.map((area, at) => element("button", { onclick: () => show(area) }, `Area ${at + 1}`));
+  document.getElementById("legend").append(element("section", {}, ...buttons));
+}
 L.control.scale({ imperial: false }).addTo(map);
 redraw();
 
 Object.assign(document.getElementById("unplaced"), {
-  hidden: bounds.isValid() && !unplaced,
-  textContent: bounds.isValid()
+  hidden: areas.length > 0 && !unplaced,
+  textContent: areas.length
     ? `${unplaced} with no position are not drawn.`
     : "Nothing here has a position. Record with GPS to get a map.",
 });
