@@ -2,6 +2,7 @@
 
 import logging
 import shutil
+import time
 from collections.abc import Iterator
 from contextlib import suppress
 
@@ -13,6 +14,7 @@ from roadpulse.label_files import labels_path
 
 RESERVE_BYTES = 300_000_000  # about 19 hours of recording
 LAST_RESERVE_BYTES = 50_000_000  # only for this do unsent findings go
+SEARCH_AGAIN_S = 30.0  # a search reads every marker
 
 log = logging.getLogger(__name__)
 
@@ -21,11 +23,12 @@ class Card:
     def __init__(self, paths: Paths, shelf: Shelf, has_broker: bool) -> None:
         self._paths, self._shelf, self._has_broker = paths, shelf, has_broker
         self.faults: list[str] = []
+        self._search_s = 0.0
 
     def make_room(self) -> bool:
         """Gives up at most one thing, to keep the turn short. Says whether it did."""
         free_bytes = shutil.disk_usage(self._paths.state).free
-        if free_bytes < RESERVE_BYTES:
+        if free_bytes < RESERVE_BYTES and time.monotonic() >= self._search_s:
             for entry, whole in self._cheapest_first(desperate=free_bytes < LAST_RESERVE_BYTES):
                 try:
                     self._give_up(entry, whole)
@@ -33,6 +36,7 @@ class Card:
                     log.warning("%s", error)
                 else:
                     return True
+            self._search_s = time.monotonic() + SEARCH_AGAIN_S
         full = "The card is nearly full of drives that have no copy. Fetch them with `trainer pull`."
         self.faults = [full] if free_bytes < RESERVE_BYTES else []
         return False

@@ -2,6 +2,7 @@
 
 import logging
 import time
+from contextlib import suppress
 
 import msgspec
 
@@ -110,4 +111,5 @@ class Classifier:
         if follower.entry.name >= self._calibrated_by and calibration.state != "unknown":
             self._calibrated_by = follower.entry.name
             stored = {"format": CALIBRATION_FORMAT, **msgspec.structs.asdict(calibration)}
-            replace_file(self._paths.calibration, msgspec.json.encode(stored))
+            with suppress(OSError):  # the next drive then learns it again
+                replace_file(self._paths.calibration, msgspec.json.encode(stored))

@@ -160,6 +160,7 @@ class Courier:
                 entry.ledger.sent, entry.ledger.uploaded = 0, "no"
                 if entry.ledger.failure and not entry.ledger.samples_given_up:
                     entry.ledger.classified, entry.ledger.failure, entry.ledger.findings = False, None, 0
+                    entry.ledger.model = self._models.current.id  # its own may have been the cause
                 entry.save()
                 if self._link:
                     self._link.outbox.start_over(entry)

@@ -108,8 +108,8 @@ class Link:
         return topic(self._vehicle, "status"), msgspec.json.encode(offline)
 
     def _leave_will(self, status: Status) -> None:
-        """For the next connection: a broker keeps the will that it was given."""
-        self._client.will_set(*self._offline(status), qos=1, retain=True)
+        """For the next connection. It will be out of date, which the server tells by its lack of a model."""
+        self._client.will_set(*self._offline(msgspec.structs.replace(status, model=None)), qos=1, retain=True)
 
     def _publish(self, finding: Finding) -> int:
         # Under today's name, since the broker and the server know the car by no other.

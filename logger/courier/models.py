@@ -98,7 +98,7 @@ class Models:
         try:
             if path.exists() and (digest := signing.digest_of(path.read_bytes())) != self._state.from_boot:
                 self.install(_checked(path), digest, from_boot=digest)
-        except (OSError, RoadpulseError) as error:
+        except Exception as error:  # as in `offer`
             self.faults.append(f"{BOOT_MODEL_NAME} is refused, and the old model stays. {error}")
 
     def install(self, model: Model, digest: str, **state: object) -> None:

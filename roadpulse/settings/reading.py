@@ -42,7 +42,9 @@ def load_settings(path: Path) -> tuple[Settings, list[str]]:
         with path.open("rb") as file:
             data = file.read(MAX_BYTES + 1)
     except FileNotFoundError:
-        return Settings(), [f"{path}: not there, so the defaults hold. Make one with `trainer setup NAME`."]
+        misnamed = path.with_name(f"{path.name}.txt")  # Notepad adds the ending, and Windows hides it
+        cure = f"Rename {misnamed.name}." if misnamed.exists() else "Make one with `trainer setup NAME`."
+        return Settings(), [f"{path}: not there, so the defaults hold. {cure}"]
     except OSError as error:
         cause = f"{error.strerror}. Check its permissions."
     else:

@@ -3,6 +3,7 @@ import gzip
 import pytest
 
 from logger.courier.models import install_local
+from logger.courier.resend import ask_to_resend
 from logger.recorder.recovery import recover
 from roadpulse.drive import chunk_path, chunk_paths
 from tests.support import wait_for
@@ -103,6 +104,17 @@ def test_one_bad_drive_does_not_block_the_rest(card, harm):
     assert bad.folder.name in fault
     assert "49.12" not in fault
     assert good.findings[-1].last
+
+
+def test_resend_tries_a_failed_drive_again(card):
+    recording = card.drive()
+    whole = chunk_path(recording.folder, 2).read_bytes()
+    chunk_path(recording.folder, 2).write_bytes(gzip.compress(b"1,2,three\n"))
+    assert card.deliver().faults
+    chunk_path(recording.folder, 2).write_bytes(whole)
+    ask_to_resend(card.paths, [])
+    assert card.deliver().faults == []
+    assert recording.findings == classified(recording)
 
 
 def test_the_calibration_is_remembered_from_the_newest_drive(card):

@@ -171,7 +171,7 @@ def test_a_killed_courier_leaves_its_will_and_then_carries_on(card, mosquitto, l
         finally:
             process.kill()
     wait_for(lambda: not listener.statuses[-1].online)
-    assert listener.statuses[-1].model.id == recording.ledger.model
+    assert listener.statuses[-2].model.id == recording.ledger.model
     recording.close()
     card.deliver(broker=mosquitto.broker)
     wait_for(lambda: listener.findings[-1].last)

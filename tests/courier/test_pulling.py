@@ -7,6 +7,10 @@ import pytest
 
 from roadpulse.archive import drive_digest, file_digests
 from roadpulse.embedded_broker import free_port
+from roadpulse.findings import read_findings
+from roadpulse.model import Model
+from simulator.cli import main as road_sim
+from simulator.drive import simulate
 from tests.support import program, run, wait_for
 from tests.support.cards import VEHICLE, Card
 from trainer.cars import pull_car
@@ -106,3 +110,29 @@ def test_a_changed_host_key_and_an_unknown_user_key_are_refused(car):
     assert "First meeting" not in car.pull()
     (car.folder / "authorized").write_text("")
     assert "does not know this computer's key" in car.pull(status=1)
+
+
+def test_the_whole_round_needs_no_server_and_no_broker(car, tmp_path):
+    def drive(seed, minutes):
+        played = simulate(seed, minutes, scene="streets").save(tmp_path)
+        run(road_sim, "replay", played, "--state", car.paths.state)
+
+    drive(1, 4)
+    assert "1 fetched" in car.pull()
+    model = car.paths.settings.with_name("roadpulse.model")
+    run(main, "fit", car.out, "--out", model)
+    drive(2, 0.5)
+    assert "1 fetched, 1 already here" in car.pull()
+    recorded = max(car.paths.drives.iterdir())
+    run(
+        main,
+        "classify",
+        car.out / VEHICLE / recorded.name,
+        "--model",
+        model,
+        "--out",
+        tmp_path / "desk.jsonl",
+    )
+    findings = list(read_findings(recorded / "findings.jsonl"))
+    assert findings == list(read_findings(tmp_path / "desk.jsonl"))
+    assert {finding.model for finding in findings} == {Model.load(model).id}

@@ -161,6 +161,12 @@ def test_a_file_that_cannot_be_read_hides_everything(load, tmp_path):
         assert str(tmp_path) in mistake
 
 
+def test_a_missing_file_gives_the_defaults(tmp_path):
+    (tmp_path / "roadpulse.toml.txt").touch()
+    settings, (mistake,) = load_settings(tmp_path / "roadpulse.toml")
+    assert (settings, mistake.endswith("Rename roadpulse.toml.txt.")) == (Settings(), True)
+
+
 @given(st.integers(0, len(CLEAN)), st.integers(0, 3), st.text("[]\"'=.,\n\\{}ax1 ", max_size=3))
 def test_no_slip_raises_or_silently_drops_the_zone(place, cut, typed):
     settings, _ = parse_settings(CLEAN[:place] + typed + CLEAN[place + cut :], "")

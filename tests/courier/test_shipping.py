@@ -170,6 +170,16 @@ def test_ship_names_what_is_missing(card, car, tmp_path):
     assert "roadpulse.model" in run(main, "ship", model, "--vehicle", VEHICLE, status=1).output
 
 
+def test_a_login_that_may_not_publish_is_not_called_a_success(car, mosquitto, tmp_path, monkeypatch):
+    monkeypatch.setattr("trainer.cars.ship.ECHO_S", 0.2)
+    mosquitto.kill()
+    (tmp_path / "rules").write_text(f"user {mosquitto.username}\ntopic read #\n")
+    mosquitto.config.write_text(f"{mosquitto.config.read_text()}acl_file {tmp_path / 'rules'}\n")
+    mosquitto.start()
+    with pytest.raises(RoadpulseError, match="--login"):
+        ship(OLD, VEHICLE)
+
+
 def test_setup_again_loses_nothing(tmp_path):
     path = tmp_path / "roadpulse.toml"
     first = [

@@ -38,12 +38,16 @@ def straight_drive(seconds, press_at_s=None):
     return Samples.from_columns(dict(zip(COLUMNS, columns, strict=True)))
 
 
+def texts_of(samples, rows_each):
+    table = np.column_stack(list(samples.to_columns().values())).round(7).tolist()
+    rows = [",".join("" if math.isnan(cell) else f"{cell:.15g}" for cell in row) + "\n" for row in table]
+    return ["".join(rows[first : first + rows_each]).encode() for first in range(0, len(rows), rows_each)]
+
+
 @cache
 def members(seconds, press_at_s=None):
     """The text of each second."""
-    table = np.column_stack(list(straight_drive(seconds, press_at_s).to_columns().values())).round(7).tolist()
-    rows = [",".join("" if math.isnan(cell) else f"{cell:.15g}" for cell in row) + "\n" for row in table]
-    return ["".join(rows[first : first + RATE_HZ]).encode() for first in range(0, len(rows), RATE_HZ)]
+    return texts_of(straight_drive(seconds, press_at_s), RATE_HZ)
 
 
 def named_model(name):

@@ -2,6 +2,7 @@
 
 import queue
 import time
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -17,6 +18,7 @@ from roadpulse.mqtt import Connection
 from trainer.cars import home
 
 PUBLISH_S = 120.0
+ECHO_S = 5.0
 # Anyone at the broker can claim a serial. One further ahead could use up all that there are.
 FURTHEST_AHEAD_MS = 100 * 365 * 86_400_000
 
@@ -45,22 +47,35 @@ def ship(model: Model | Path, vehicle: str, wait_s: float = 10.0) -> Outcome:
     key, watch = home.load_key(home.SIGNING_KEY), _Watch(vehicle)
     topics = [topic(vehicle, "status"), topic(vehicle, "model")]
     with Connection(broker, topics=topics, on_message=watch.inbox.put) as connection:
-        watch.listen(0.0)
+        watch.listen(0.0, until=lambda: False)
         while True:
             now_ms = int(time.time() * 1000)
             claimed = [serial for serial in watch.serials if serial < now_ms + FURTHEST_AHEAD_MS]
             car.serial = max(now_ms, car.serial + 1, *(serial + 1 for serial in claimed))
             car.save()
-            message = signing.sign(data, vehicle, car.serial, key)
-            _publish(connection, vehicle, message)
-            status = watch.listen(wait_s if watch.online else min(wait_s, 1.0), signing.digest_of(message))
+            status = _deliver(connection, watch, signing.sign(data, vehicle, car.serial, key), wait_s)
             # A status that was out of date may have hidden another computer's higher serial.
             if not (status and car.serial < status.serial < now_ms + FURTHEST_AHEAD_MS):
                 return _outcome(model, vehicle, status)
 
 
-def _publish(connection: Connection, vehicle: str, message: bytes) -> None:
-    sending = connection.client.publish(topic(vehicle, "model"), message, qos=1, retain=True)
+def _deliver(connection: Connection, watch: "_Watch", message: bytes, wait_s: float) -> Status | None:
+    """The car's answer, if it gives one."""
+    digest, began_s = signing.digest_of(message), time.monotonic()
+    _publish(connection, watch.model_topic, message)
+    # A broker acknowledges what its rules forbid, too. Only the message coming back shows that it is there.
+    echo_s = ECHO_S + 3 * (time.monotonic() - began_s)
+    if not watch.listen(echo_s, until=lambda: digest in watch.seen or digest in watch.answers):
+        raise RoadpulseError(
+            f"{connection.broker.url}: this login may not write and read {watch.model_topic}. "
+            "Give one that may with `trainer setup NAME --login USER PASSWORD`."
+        )
+    watch.listen(wait_s if watch.online else 0.0, until=lambda: digest in watch.answers)
+    return watch.answers.get(digest)
+
+
+def _publish(connection: Connection, name: str, message: bytes) -> None:
+    sending = connection.client.publish(name, message, qos=1, retain=True)
     deadline_s = time.monotonic() + PUBLISH_S
     while not connection.problem and time.monotonic() < deadline_s:
         with suppress(RuntimeError):
@@ -85,26 +100,34 @@ def _outcome(model: Model, vehicle: str, status: Status | None) -> Outcome:
 
 
 class _Watch:
+    """What the broker has told of one car."""
+
     def __init__(self, vehicle: str) -> None:
         self.inbox: queue.SimpleQueue[MQTTMessage] = queue.SimpleQueue()
-        self.serials: list[int] = []
+        self.model_topic = topic(vehicle, "model")
         self.online = False
-        self._model_topic = topic(vehicle, "model")
+        self.serials: list[int] = []
+        self.seen: set[str] = set()  # the digests of model messages
+        self.answers: dict[str, Status] = {}  # by the digest that they speak of
 
-    def listen(self, wait_s: float, digest: str | None = None) -> Status | None:
-        """The first status that speaks of this message."""
+    def listen(self, wait_s: float, until: Callable[[], bool]) -> bool:
         deadline_s = time.monotonic() + wait_s
-        while True:
+        while not until():
             try:
                 message = self.inbox.get(timeout=max(0.0, deadline_s - time.monotonic()))
             except queue.Empty:
-                return None
+                return False
             with suppress(RoadpulseError, msgspec.DecodeError, UnicodeDecodeError):
-                if message.topic == self._model_topic:
-                    self.serials.append(signing.claimed_header(bytes(message.payload)).serial)
-                    continue
-                status = msgspec.json.decode(message.payload, type=Status)
-                self.serials.append(status.serial)
-                self.online = status.online
-                if status.shipment and status.shipment.digest == digest:
-                    return status
+                self._take(message.topic, bytes(message.payload))
+        return True
+
+    def _take(self, name: str, payload: bytes) -> None:
+        if name == self.model_topic:
+            self.seen.add(signing.digest_of(payload))
+            self.serials.append(signing.claimed_header(payload).serial)
+        else:
+            status = msgspec.json.decode(payload, type=Status)
+            self.serials.append(status.serial)
+            self.online = status.online
+            if status.shipment:
+                self.answers[status.shipment.digest] = status
