@@ -47,6 +47,4 @@ def command(
         f"Wrote {out}. Segments: {summary.segments:,}. Votes: {summary.votes:,}. Vehicles: {summary.vehicles:,}."
     )
     for vehicle in summary.broken:
-        click.echo(
-            f"{vehicle} seems to have a broken sensor: it disagrees with the others, and counted little."
-        )
+        click.echo(f"{vehicle} disagrees with the others, so it counted little. Its sensor may be broken.")

@@ -56,7 +56,7 @@ class Course:
         return [heading if is_known else None for heading, is_known in zip(degrees, known, strict=True)]
 
     def passages(self, places: Sequence[Place]) -> Iterator[tuple[Place, float, Finding, float, float]]:
-        """Each time that the car went right past a place: the moment, its pass, and from when to when it was near."""
+        """Each time that the car passed a place: the moment, its pass, and from when to when it was near."""
         if not places or not len(self._start_s):
             return
         places_m = on_sphere_m([place.lat for place in places], [place.lon for place in places])

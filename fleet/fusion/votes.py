@@ -40,7 +40,7 @@ class Confusion(NamedTuple):
     """The true class by row, the predicted one by column. Counts, shares or percentages."""
 
     classes: list[str]
-    counts: list[list[float]] | list[list[int]]
+    counts: Sequence[Sequence[float]]
 
 
 @dataclass(frozen=True, eq=False)

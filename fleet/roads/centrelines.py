@@ -1,6 +1,7 @@
 """A city's own centrelines and IDs, from a GeoPackage, Shapefile or GeoJSON in any CRS."""
 
 import hashlib
+import warnings
 from collections import Counter
 from pathlib import Path
 from typing import Any
@@ -37,8 +38,9 @@ def read_centrelines(
     """`columns` has the keys of USUAL_COLUMNS."""
     try:
         layer = _choose_layer(path, layer)
-        meta, fids, shapes, values = pyogrio.raw.read(path, layer=layer, force_2d=True, return_fids=True)
-        fid_column = pyogrio.read_info(path, layer=layer)["fid_column"]
+        with warnings.catch_warnings(action="ignore", category=RuntimeWarning):  # of repeated IDs
+            meta, fids, shapes, values = pyogrio.raw.read(path, layer=layer, force_2d=True, return_fids=True)
+            fid_column = pyogrio.read_info(path, layer=layer)["fid_column"]
     except (DataSourceError, DataLayerError, UnicodeDecodeError) as error:
         raise RoadpulseError(
             f"{path}: cannot be read as roads. Give an OpenStreetMap extract, a GeoPackage, a GeoJSON file, "
@@ -92,7 +94,7 @@ def _text(value: object) -> str:
 def _direction(path: Path, value: str) -> int:
     if value.lower() not in ONEWAY:
         raise RoadpulseError(
-            f"{path}: {value!r} in the one-way column gives no direction. Use yes, no or -1 (against the line)."
+            f"{path}: {value!r} is no one-way direction. Use yes, no, or -1 for against the line."
         )
     return ONEWAY[value.lower()]
 
@@ -112,7 +114,7 @@ def _to_wgs84(path: Path, points: Floats, crs: str | None) -> Floats:
 
 
 def _names(ids: list[str], lon_lat: Floats, offsets: np.ndarray) -> list[str]:
-    """A line with no ID of its own is told apart by where it lies, so that the file's order does not matter."""
+    """A line with no ID of its own is told apart by where it lies, not by its place in the file."""
     uses, taken, names = Counter(ids), Counter[str](), []
     for name, first, last in zip(ids, offsets[:-1].tolist(), offsets[1:].tolist(), strict=True):
         if not name or uses[name] > 1:

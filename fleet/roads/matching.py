@@ -66,7 +66,7 @@ class Matcher:
     def match(self, path: Floats) -> Traversals:
         """`path` has rows of time, latitude and longitude, in any order."""
         parts = [Traversals(np.empty(0, np.intp), np.empty(0), np.empty(0), np.empty(0))]
-        time_s, rows = np.unique(path[:, 0], return_index=True)
+        time_s, rows = np.unique(path[:, 0].round(3), return_index=True)
         if len(rows) < 2:
             return parts[0]
         track = Track(time_s, self._plane.metres(path[rows][:, [2, 1]])).thinned()

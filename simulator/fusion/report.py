@@ -45,8 +45,9 @@ def reproduce(folder: Path, segments: int, seed: int) -> Iterator[str]:
     with (folder / "curves.csv").open("w", newline="") as file:
         writer = csv.writer(file)
         writer.writerow(["figure", "panel", "curve", *STEPS])
-        for number, panel in ((number, panel) for number in panels for panel in panels[number]):
-            writer.writerows([number, panel.title, name, *np.round(c, 5)] for name, c in panel.curves.items())
+        for number in FIGURES:
+            for title, _, curves in panels[number]:
+                writer.writerows([number, title, name, *np.round(curve, 5)] for name, curve in curves.items())
 
     yield f"{'Exact error rates; vehicles:':30}" + "".join(f"{count:8}" for count in TABLED_VEHICLES)
     for method in METHODS:

@@ -58,8 +58,19 @@ def drive(network, route, rng, error_m=5.0, memory_s=30.0, speed_mps=9.0):
     return Trip(route, path)
 
 
+def with_jumps(path, rng):
+    """Once a kilometre, the position is 100 to 1,000 m off for 10 to 100 m."""
+    path = path.copy()
+    for first in range(20, len(path) - 20, 100):
+        angle, size_deg = rng.uniform(0, 2 * np.pi), rng.uniform(100, 1000) / METRES_PER_DEGREE
+        path[first : first + rng.integers(1, 11), 1:] += size_deg * np.array(
+            [np.sin(angle), 2 * np.cos(angle)]
+        )
+    return path
+
+
 def matched_m(network, route, traversals):
-    """Metres of the route found as the right directed segments, metres found wrongly, and the route's length."""
+    """Metres found as the right directed segments, metres found wrongly, and the route's length."""
     driven = np.bincount(route, minlength=len(network))
     found = np.bincount(traversals.segment[traversals.share >= 0.5], minlength=len(network))
     return np.array([np.minimum(driven, found), np.maximum(found - driven, 0), driven]) @ network.length_m
