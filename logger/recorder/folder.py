@@ -25,6 +25,7 @@ class DriveFolder:
     def __init__(self, paths: Paths, info: DriveInfo, offset_s: float, sync: Callable[[int], object]) -> None:
         self._offset_s, self._sync = offset_s, sync
         paths.drives.mkdir(parents=True, exist_ok=True)
+        sync_folder(paths.state)
         numbers = [int(path.name[:6]) for path in paths.drives.glob("[0-9]" * 6 + "-*")]
         self.name = f"{max(numbers, default=0) + 1:06d}-{info.id}"
         self._calibration = _stored_calibration(paths.calibration)

@@ -42,7 +42,7 @@ class ImuStream:
         self._times = SampleClock(settings.rate_hz)
         self._slots = bytearray()
         self._runs: list[Run] = []
-        self._stamped_s = self._retry_s = -math.inf
+        self._stamped_s = self._noted_s = self._retry_s = -math.inf
         self._sampled_s = self._answered_s = self._checked_s = self._clock.monotonic_s()
         self._joined = self._reading = False
         self._unwanted_bytes = 0
@@ -78,8 +78,8 @@ class ImuStream:
             self._fail("bus_error", f"{NAME}: the I2C bus fails ({error.strerror}). Check the wires.")
         except RoadpulseError as error:
             self._fail("bus_error", str(error))
-        if self._gap_cause and not self._reading and self._stamped_s > -math.inf:
-            self._note_gap(self._gap_cause, self._stamped_s, now_s)
+        if now_s - self._sampled_s > EAGER_S:  # it may last until the drive ends
+            self._note_gap_until(now_s)
 
     def take(self, until_s: float = math.inf) -> list[Run]:
         """The samples up to a time. Those before a gap always come."""
@@ -143,6 +143,11 @@ class ImuStream:
         self._times.lose_count()
         self._joined, self._gap_cause = False, self._gap_cause or cause
 
+    def _note_gap_until(self, end_s: float) -> None:
+        if self._gap_cause and self._stamped_s > -math.inf:
+            self._note_gap(self._gap_cause, max(self._stamped_s, self._noted_s), end_s)
+            self._noted_s = end_s
+
     def _stamp(self, until_s: float) -> None:
         waiting, period_s = len(self._slots) // SLOT.size, self._times.period_s
         if not waiting:
@@ -156,8 +161,7 @@ class ImuStream:
             first_s = self._stamped_s + step_s
         else:
             step_s, first_s = period_s, max(last_s - (count - 1) * period_s, self._stamped_s + period_s / 2)
-            if self._gap_cause and self._stamped_s > -math.inf:
-                self._note_gap(self._gap_cause, self._stamped_s, first_s)
+            self._note_gap_until(first_s)
         run = Run(first_s, step_s, bytes(self._slots[: count * SLOT.size]))
         del self._slots[: count * SLOT.size]
         self._runs.append(run)

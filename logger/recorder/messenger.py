@@ -28,6 +28,8 @@ class Messenger:
         if progressing:
             notify("WATCHDOG=1")
         if self._posting is None or self._posting.done() or health.state == "stopped":
+            if self._posting:
+                self._posting.result()  # a bug there must not pass unseen
             self._posting = self._later(partial(self._exchange, health))
 
     def request(self, name: str, text: str = "") -> None:

@@ -9,6 +9,7 @@ import pynmea2
 MPS_PER_KNOT = 1852 / 3600
 ROLLOVER_S = 7168 * 86_400
 FIRST_ROLLOVER_UTC_S = 935_280_000  # August 1999. An earlier date is a receiver's "not known yet".
+FASTEST_MPS = 515.0  # civil receivers stop there
 LONGEST_LINE = 512
 
 
@@ -46,6 +47,8 @@ def fix_of(rmc: pynmea2.RMC, earliest_utc_s: float) -> Fix | None:
         lat, lon = (rmc.latitude, rmc.longitude) if rmc.lat and rmc.lon else (None, None)
         speed_mps = None if rmc.spd_over_grnd is None else float(rmc.spd_over_grnd) * MPS_PER_KNOT
     except (TypeError, ValueError):  # fields are converted only now
+        return None
+    if not (abs(lat or 0) <= 90 and abs(lon or 0) <= 180 and 0 <= (speed_mps or 0) < FASTEST_MPS):
         return None
     if receiver_s < FIRST_ROLLOVER_UTC_S:
         return Fix(receiver_s, None, lat, lon, speed_mps)

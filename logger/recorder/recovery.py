@@ -32,7 +32,9 @@ def _close(folder: Path, blank: DriveInfo) -> bool:
     """False if it held no row, and is gone."""
     try:
         info = read_info(folder)
-    except (FileNotFoundError, RoadpulseError):
+    except (FileNotFoundError, RoadpulseError) as error:
+        if isinstance(error, RoadpulseError) and error.__cause__ is None:  # not damaged, only too new
+            return True
         info = msgspec.structs.replace(blank, id=folder.name.partition("-")[2], calibration=Calibration())
     if info.ended:
         return True

@@ -25,10 +25,10 @@ class VirtualClock:
         return self.now_s + self.wall_offset_s
 
     def at(self, monotonic_s: float, action: Callable[[], object]) -> None:
-        heapq.heappush(self._alarms, (monotonic_s, next(self._order), action))
+        heapq.heappush(self._alarms, (float(monotonic_s), next(self._order), action))
 
     def spend(self, seconds: float) -> None:
-        until_s = self.now_s + seconds
+        until_s = self.now_s + float(seconds)
         while self._alarms[0][0] <= until_s:
             due_s, _, action = heapq.heappop(self._alarms)
             self.now_s = max(self.now_s, due_s)
