@@ -19,8 +19,8 @@ LEARNERS: dict[tuple[str, Kind], str] = {
     ("paper", "surface"): "trainer.learners.paper:PaperLearner",
     ("paper", "event"): "trainer.learners.paper:PaperLearner",
     ("paper", "manoeuvre"): "trainer.manoeuvres:PaperManoeuvreLearner",
-    ("default", "surface"): "trainer.learners.paper:PaperLearner",
-    ("default", "event"): "trainer.learners.paper:PaperLearner",
+    ("default", "surface"): "trainer.learners.surfaces:SurfaceLearner",
+    ("default", "event"): "trainer.learners.events:EventLearner",
     ("default", "manoeuvre"): "trainer.manoeuvres:ManoeuvreLearner",
 }
 

@@ -2,16 +2,18 @@
 
 from dataclasses import dataclass
 from itertools import combinations
+from typing import NamedTuple
 
 import numpy as np
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
+from sklearn.feature_selection import VarianceThreshold
 from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
 
 from edge_infer.svm import Svm
-from roadpulse.arrays import Floats, Ints
+from roadpulse.arrays import Bools, Floats, Ints
 from trainer.fitting.learner import Examples, TooFew
 from trainer.fitting.manova import ManovaSelector
 from trainer.fitting.options import Kernel
@@ -25,21 +27,30 @@ Arrays = dict[str, np.ndarray]
 class Recipe:
     kernel: Kernel
     penalty: float
-    feature_count: int
+    feature_count: int | None  # None takes all that vary
     aggregate: int | None = None
     gamma: float = 1.0  # over the number of dimensions
+    balance: float = 0.0  # 1 gives each class the same weight, and 0 each example
 
 
 def fit_pipeline(features: Floats, classes: Ints, recipe: Recipe) -> Pipeline:
-    steps = [("select", ManovaSelector(recipe.feature_count)), ("scale", StandardScaler())]
-    if not steps[0][1].fit(features, classes).order_.size:
+    if not np.ptp(features, axis=0).any():
         raise TooFew("no feature varies, so the sensor seems dead")
+    selector = ManovaSelector(recipe.feature_count) if recipe.feature_count else VarianceThreshold()
+    steps = [("select", selector), ("scale", StandardScaler())]
+    counts = np.bincount(classes)
     if recipe.aggregate:
-        axes = min(recipe.aggregate, len(set(classes)) - 1, steps[0][1].order_.size)
+        axes = min(recipe.aggregate, len(counts) - 1, selector.fit(features, classes).get_support().sum())
         steps.append(("aggregate", LinearDiscriminantAnalysis(n_components=axes)))
-    pipeline = Pipeline(steps)
-    points = pipeline.fit_transform(features, classes)
-    svc = SVC(kernel=recipe.kernel, degree=2, coef0=1, gamma=recipe.gamma / points.shape[1], C=recipe.penalty)
+    points = Pipeline(steps).fit_transform(features, classes)
+    svc = SVC(
+        kernel=recipe.kernel,
+        degree=2,
+        coef0=1,
+        gamma=recipe.gamma / points.shape[1],
+        C=recipe.penalty,
+        class_weight=dict(enumerate((counts.mean() / counts) ** recipe.balance)),
+    )
     return Pipeline([*steps, ("svm", svc.fit(points, classes))])
 
 
@@ -85,28 +96,41 @@ def _plain_odds(class_count: int) -> Floats:
     return np.vstack([won - lost, np.zeros(class_count)])
 
 
-def fit_svm(examples: Examples, recipe: Recipe) -> tuple[list[str], Arrays]:
-    """The classes and the arrays, with confidences calibrated on inner folds.
+class Fitted(NamedTuple):
+    classes: list[str]
+    arrays: Arrays  # for `edge_infer.svm.Svm`, once calibrated
+    truth: Ints  # of each example, as an index into the classes
+    decisions: Floats  # for each example, from an inner fold that did not see its road
 
-    Time grows with the square of the examples: thin them first.
-    """
-    names, classes = np.unique(examples.labels, return_inverse=True)
+
+def fit_held_out(examples: Examples, chosen: Bools, recipe: Recipe) -> Fitted:
+    """Learns from the chosen examples. Time grows with the square of their number, so choose few."""
+    names, truth = np.unique(examples.labels, return_inverse=True)
     if len(names) < 2:
         raise TooFew(f"a classifier needs two classes, and the labels give {', '.join(names) or 'none'}")
     features = examples.features
     test_features = features[np.linspace(0, len(features) - 1, TEST_ROWS).astype(int)]
-    arrays = export(fit_pipeline(features, classes, recipe), test_features)
-    decisions = Svm(arrays).decisions(features)  # stays for an inner fold that holds a whole class
+
+    def fit(rows: Bools) -> Arrays:
+        return export(fit_pipeline(features[rows], truth[rows], recipe), test_features)
+
+    arrays, decisions = fit(chosen), np.empty((len(truth), len(names) * (len(names) - 1) // 2))
     folds = np.unique(examples.groups, return_inverse=True)[1] % INNER_FOLDS
-    for fold in range(INNER_FOLDS):
-        held_out = folds == fold
-        if held_out.any() and np.bincount(classes[~held_out], minlength=len(names)).min() > 1:
-            inner = export(fit_pipeline(features[~held_out], classes[~held_out], recipe), test_features)
-            decisions[held_out] = Svm(inner).decisions(features[held_out])
-    return list(names), arrays | {"odds": _calibrated_odds(decisions, classes)}
+    for fold in np.unique(folds):
+        rest = chosen & (folds != fold)
+        # An inner fold that holds a whole class can only be judged by the final machine.
+        inner = fit(rest) if np.bincount(truth[rest], minlength=len(names)).min() > 1 else arrays
+        decisions[folds == fold] = Svm(inner).decisions(features[folds == fold])
+    return Fitted(list(names), arrays, truth, decisions)
 
 
-def _calibrated_odds(decisions: Floats, classes: Ints) -> Floats:
-    regression = LogisticRegression(max_iter=300).fit(decisions, classes)
+def fit_svm(examples: Examples, recipe: Recipe) -> tuple[list[str], Arrays]:
+    """The classes and the arrays, from all the examples, with confidences calibrated on inner folds."""
+    fitted = fit_held_out(examples, np.ones(len(examples), dtype=bool), recipe)
+    return fitted.classes, fitted.arrays | {"odds": calibrated_odds(fitted.decisions, fitted.truth)}
+
+
+def calibrated_odds(decisions: Floats, truth: Ints, weights: Floats | None = None) -> Floats:
+    regression = LogisticRegression(solver="newton-cholesky").fit(decisions, truth, sample_weight=weights)
     odds = np.vstack([regression.coef_.T, regression.intercept_])
     return odds if odds.shape[1] > 1 else np.hstack([np.zeros_like(odds), odds])

@@ -1,0 +1,1 @@
+"""What the default event and surface methods share: short pieces of signal, and their power in bands."""

@@ -1,0 +1,87 @@
+"""Short pieces of signal at one rate and bandwidth, whatever the sensor's."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+
+from edge_infer.motion import Motion, Sensors
+from edge_infer.resample import Grid, Resampler
+from roadpulse.arrays import Bools, Columns, Floats, Ints
+from roadpulse.samples import GRAVITY_MPS2
+
+RATE_HZ = 50.0
+BANDWIDTH_HZ = 20.0  # what a phone at 47 samples a second still gives
+LENGTH = 128  # the rows at a snippet's end that are studied closely
+UP, FORWARD, LEFT, PITCH, ROLL = range(5)  # each level pair has the lengthwise motion first
+ASSUMED_SPEED_MPS = 10.0  # where the speed is unknown
+
+
+@dataclass(frozen=True, eq=False)
+class Snippets(Columns):
+    time_s: Floats
+    ready_s: Floats
+    signals: Floats  # (n, channels, rows), less gravity; level beyond the stretch's ends
+    measured: Ints  # (n, 2): the first row inside the stretch, and the one after the last
+    speed_mps: Floats
+    forward_known: Bools
+
+
+class Tape:
+    """The last rows of one stretch, from which snippets are cut."""
+
+    def __init__(self, sensors: Sensors, gyro: bool, before: int, after: int) -> None:
+        self._resampler = Resampler(sensors.rate_hz, RATE_HZ, BANDWIDTH_HZ)
+        self._gyro, self._before, self._after = gyro, before, after
+        self._held: list[Grid] = []
+        self._count = self._end = 0  # of the stretch's own rows so far, and where they end
+
+    def feed(self, motion: Motion | None) -> Grid:
+        """The rows that can now be cut at, with `before` rows ahead of them and `after` rows behind.
+
+        None ends the stretch.
+        """
+        new = (
+            self._resampler.flush() if motion is None else self._resampler.feed(motion, self._signals(motion))
+        )
+        if len(new) and not self._count:
+            self._held = [_level(new[:1], self._before)]
+        self._count += len(new)
+        rows = Grid.join([*self._held, new])
+        self._end = len(rows)
+        if motion is None and self._count:
+            rows = Grid.join([rows, _level(rows[-1:], self._after)])
+        self._held = [rows[-self._before - self._after :]]
+        self._rows = rows
+        return rows
+
+    def _signals(self, motion: Motion) -> Floats:
+        accel_mps2 = motion.accel_mps2
+        channels = [accel_mps2[:, 2] - GRAVITY_MPS2, accel_mps2[:, 0], accel_mps2[:, 1]]
+        if self._gyro and motion.gyro_radps is not None:
+            channels += [motion.gyro_radps[:, 1], motion.gyro_radps[:, 0]]
+        return np.array(channels).T
+
+    def cut(self, at: Ints) -> Snippets:
+        """`at` counts in the rows that `feed` last gave."""
+        rows, length, firsts = self._rows, self._before + self._after + 1, at - self._before
+        measured = np.clip(np.array([self._end - self._count, self._end]) - firsts[:, None], 0, length)
+        return Snippets(
+            rows.time_s[at],
+            rows.ready_s[at + self._after],
+            sliding_window_view(np.ascontiguousarray(rows.signals.T), length, axis=1).swapaxes(0, 1)[firsts],
+            measured,
+            rows.speed_mps[at],
+            rows.forward_known[firsts + length - LENGTH] & rows.forward_known[at + self._after],
+        )
+
+
+def _level(edge: Grid, count: int) -> Grid:
+    """Rows with no motion in them, to stand beyond an end. Only a slope or braking goes on."""
+    signals = np.zeros((count, edge.signals.shape[1]))
+    signals[:, FORWARD : LEFT + 1] = edge.signals[:, FORWARD : LEFT + 1]
+    return replace(edge[np.zeros(count, dtype=int)], signals=signals)
+
+
+def known_speed_mps(speed_mps: Floats) -> Floats:
+    return np.where(np.isnan(speed_mps), ASSUMED_SPEED_MPS, speed_mps)

@@ -1,0 +1,120 @@
+"""What the default learners for events and for surfaces share."""
+
+from dataclasses import replace
+from typing import ClassVar
+
+import msgspec
+import numpy as np
+
+from edge_infer.methods import RATE_TOLERANCE
+from edge_infer.motion import Sensors
+from edge_infer.snippets.extractor import BATCH, Settings, SnippetExtractor
+from edge_infer.snippets.tape import BANDWIDTH_HZ, Snippets
+from edge_infer.user_features import with_user_features
+from edge_infer.windows import Windows, all_windows
+from roadpulse.arrays import Bools, Floats, Ints
+from roadpulse.errors import RoadpulseError
+from roadpulse.findings import Kind
+from roadpulse.labels import UNKNOWN
+from roadpulse.model import Part
+from trainer.fitting.learner import Examples, Labels
+from trainer.fitting.options import Options
+from trainer.fitting.recording import Recording
+from trainer.learners.svm import Arrays, Recipe
+from trainer.learners.variation import varied
+
+MOST_VARIANTS = 6  # of one window
+VARIANTS_OF_A_CLASS = 400  # from one drive
+
+
+class SnippetLearner:
+    """A subclass sets the defaults, labels the windows and trains."""
+
+    least_rate_hz = 2 * BANDWIDTH_HZ * RATE_TOLERANCE
+    extractor: ClassVar[type[SnippetExtractor]]
+    window_m: ClassVar[float]
+    overlap: ClassVar[float]
+    recipe: ClassVar[Recipe]
+    variation: ClassVar[float]  # how unlike its window a variant is
+
+    def __init__(self, kind: Kind, options: Options, sensors: Sensors) -> None:
+        if options.resample_per_m:
+            raise RoadpulseError(
+                "The default preset works in time, so it has no rate of resampling by distance. "
+                "Leave that option out, or add --preset paper."
+            )
+        self._kind, self._options = kind, options
+        window_m = options.surface_window_m if kind == "surface" else options.event_window_m
+        overlap = self.overlap if options.overlap is None else options.overlap
+        self._settings = Settings(sensors.has_gyro, window_m or self.window_m, overlap, options.user_features)
+        self._recipe = replace(
+            self.recipe,
+            kernel=options.kernel or self.recipe.kernel,
+            penalty=options.penalty or self.recipe.penalty,
+            feature_count=options.feature_count,
+            aggregate=options.aggregate,
+        )
+        self.names = with_user_features(self.extractor(self._settings, sensors), options.user_features).names
+
+    def label(self, windows: Windows, recording: Recording) -> Labels:
+        raise NotImplementedError
+
+    def examples(self, recording: Recording) -> Examples:
+        kept: list[Snippets] = []
+        found = [Windows.none(len(self.names))]
+        for stretch in recording.stretches:
+            extractor = self.extractor(self._settings, recording.sensors, kept.append)
+            found.append(all_windows(with_user_features(extractor, self._options.user_features), stretch))
+        windows = Windows.join(found)
+        real = Examples.of(windows.start_s, windows.end_s, self.label(windows, recording), windows.features)
+        if not (labelled := real.labels != UNKNOWN).any():
+            return real[labelled]
+        rng = np.random.default_rng([self._options.seed, len(windows)])
+        rows, snippets = _rows_to_vary(real.labels, rng), Snippets.join(kept)
+        variants = replace(real[rows], augmented=np.ones(len(rows), dtype=bool))
+        for first in range(0, len(rows), BATCH):
+            batch = varied(snippets[rows[first : first + BATCH]], extractor.before, rng, self.variation)
+            own = extractor.measure(batch)[0]  # the user's features stay as they were
+            variants.features[first : first + BATCH, : len(own)] = np.array(list(own.values())).T
+        return Examples.join([real[labelled], variants])
+
+    def chosen(self, examples: Examples, most: int) -> Bools:
+        """At most so many of each class to learn from. Variants keep a third of the room if they need it."""
+        most = self._options.thin or most
+        draw = np.random.default_rng(self._options.seed).random(len(examples))
+        chosen = np.zeros(len(examples), dtype=bool)
+        for label in set(examples.labels):
+            rows = np.flatnonzero(examples.labels == label)
+            rows = rows[draw[rows].argsort()]
+            real, variants = rows[~examples.augmented[rows]], rows[examples.augmented[rows]]
+            real = real[: most - min(len(variants), most // 3)]
+            chosen[real] = chosen[variants[: most - len(real)]] = True
+        return chosen
+
+    def part(self, method: str, classes: list[str], arrays: Arrays) -> Part:
+        if "vectors" in arrays:  # half the file, and far within the self-test's tolerance
+            arrays = arrays | {"vectors": arrays["vectors"].astype(np.float32)}
+        return Part(
+            kind=self._kind,
+            method=method,
+            origin="user",
+            classes=classes,
+            channels=["gyro"] if self._settings.gyro else [],
+            bandwidth_hz=BANDWIDTH_HZ,
+            settings=msgspec.to_builtins(self._settings),
+            arrays=arrays,
+        )
+
+
+def _rows_to_vary(labels: Labels, rng: np.random.Generator) -> Ints:
+    rows = [np.flatnonzero(labels == label) for label in sorted(set(labels) - {UNKNOWN})]
+    return np.concatenate(
+        [np.tile(rng.permutation(some), MOST_VARIANTS)[:VARIANTS_OF_A_CLASS] for some in rows]
+    )
+
+
+def true_weights(examples: Examples, truth: Ints, variant_share: float) -> Floats:
+    """Weights under which each class is as common as on the road, however many variants it has."""
+    real, varied = (np.bincount(truth, rows) for rows in (~examples.augmented, examples.augmented))
+    share = np.where(varied > 0, variant_share, 0.0)
+    return np.where(examples.augmented, (share * real / np.maximum(varied, 1))[truth], 1 - share[truth])
