@@ -53,12 +53,12 @@ def choose_parts(model: Model, sensors: Sensors, has_speed: bool) -> tuple[list[
     for part in model.parts:
         if "gyro" in part.channels and not sensors.has_gyro:
             reasons[part.kind] = "it needs a gyroscope"
-        elif "speed" in part.channels and not has_speed:
-            reasons[part.kind] = "it needs a speed or positions"
         elif sensors.rate_hz < 2 * part.bandwidth_hz * RATE_TOLERANCE:
             reasons[part.kind] = (
                 f"it needs {2 * part.bandwidth_hz:.0f} samples a second, not {sensors.rate_hz:.0f}"
             )
+        elif "speed" in part.channels and not has_speed:
+            reasons[part.kind] = "it needs a speed or positions"
         else:
             chosen.setdefault(part.kind, part)
     return list(chosen.values()), {kind: reason for kind, reason in reasons.items() if kind not in chosen}

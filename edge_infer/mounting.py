@@ -113,6 +113,9 @@ class Mounting:
             else:
                 self._restart(latest_mps2)
             return
+        if self._slipped_epochs:  # nothing is learnt until it is clear whether the sensor has moved
+            self._history = self._history[:0]
+            return
         ticks = np.concatenate([self._history, ticks])
         self._history = ticks[-HISTORY_TICKS:]
         self._accumulate(ticks)
@@ -158,8 +161,8 @@ class Mounting:
     def _has_tilted(self, ticks: Floats) -> bool:
         mean = ticks.mean(axis=0)
         tilt_deg = angle_deg(mean[ACCEL], self.rotation[2])
-        slipped = tilt_deg > SLIPPED_DEG and abs(mean[GYRO] @ self.rotation[2]) < STRAIGHT_RADPS
-        self._slipped_epochs = self._slipped_epochs + 1 if slipped else 0
+        straight = abs(mean[GYRO] @ self.rotation[2]) < STRAIGHT_RADPS
+        self._slipped_epochs = self._slipped_epochs + int(straight) if tilt_deg > SLIPPED_DEG else 0
         return _has_fallen(mean[ACCEL], self.rotation[2]) or self._slipped_epochs >= SLIPPED_EPOCHS
 
     def _has_twisted(self) -> bool:

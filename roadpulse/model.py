@@ -58,7 +58,7 @@ class Model:
         for index, part in enumerate(self.parts):
             names = {name: f"{index}/{name}.npy" for name in part.arrays}
             members |= {names[name]: _array_bytes(array) for name, array in part.arrays.items()}
-            parts.append(msgspec.structs.replace(part, arrays=names))
+            parts.append(msgspec.structs.replace(part, arrays=names, bandwidth_hz=float(part.bandwidth_hz)))
         manifest = msgspec.json.encode(_Manifest(FORMAT, parts, self.made), order="sorted")
         return {MANIFEST_NAME: msgspec.json.format(manifest, indent=1), **dict(sorted(members.items()))}
 

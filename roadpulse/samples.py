@@ -55,5 +55,5 @@ class Samples(Columns):
 def parse_recorded_rows(text: bytes) -> Samples:
     """One or more rows as the recorder wrote them, perhaps under the header. The car has no polars."""
     filled = text.replace(b",,", b",nan,").replace(b",,", b",nan,")
-    table = np.loadtxt(io.BytesIO(filled), delimiter=",", comments="timestamp", ndmin=2)
+    table = np.loadtxt(io.BytesIO(filled), delimiter=",", comments="t", ndmin=2)  # "t" skips the header
     return Samples.from_columns(dict(zip(COLUMNS, table.T, strict=True)))

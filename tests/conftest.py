@@ -2,7 +2,7 @@ import os
 from pathlib import Path
 
 import pytest
-from hypothesis import HealthCheck, settings
+from hypothesis import HealthCheck, Phase, settings
 
 pytest_plugins = ["tests.support.browser", "tests.support.drives", "tests.support.mosquitto"]
 
@@ -12,6 +12,7 @@ settings.register_profile(
     deadline=None,
     max_examples=40,
     database=None,
+    phases=[Phase.explicit, Phase.generate, Phase.shrink],
     suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("seeded")

@@ -39,7 +39,9 @@ class Batch:
 
         calls = (joblib.delayed(_attempt)(*job) for job in jobs)
         with _backend(self.cluster) as backend:
-            yield from joblib.Parallel(n_jobs=-1, backend=backend, return_as="generator")(calls)
+            with joblib.parallel_config(backend):
+                parallel = joblib.Parallel(n_jobs=-1, return_as="generator")
+            yield from parallel(calls)
 
 
 def _attempt(drive: Drive, work: Callable[[Drive], T]) -> T | RoadpulseError:

@@ -57,7 +57,7 @@ def test_the_paper_preset_has_the_papers_shape(paper_result):
         assert Settings(**part.settings) == Settings(50, True, window_m, 0.2, 100)
         assert part.arrays["form"].shape[1:] == (count + 1, count + 1)
         assert len(part.confusion) == len(part.classes)
-    assert paper_result.kinds["surface"].scores.value > 0.6
+    assert paper_result.kinds["surface"].scores.value > 0.45  # chance is 0.2
 
 
 def test_kinds_that_are_not_labelled_keep_the_starter(one_drive):

@@ -12,7 +12,7 @@ HEAVY = ("numpy", "polars", "scipy", "sklearn", "sqlalchemy", "fastapi", "httpx"
 
 @pytest.mark.parametrize("package", ["logger", "trainer", "fleet", "simulator"])
 def test_help_loads_no_heavy_library(package):
-    script = f"from {package}.cli import main; import sys; main(['--help'], standalone_mode=False); print(*sys.modules)"
+    script = f"import sys, {package}.cli as cli; cli.main(['-h'], standalone_mode=False); print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", script], text=True).splitlines()[-1].split()
     assert f"{package}.commands" in loaded
     assert not set(HEAVY) & set(loaded)

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from functools import cache
+from itertools import pairwise
 
 import numpy as np
 import pytest
@@ -17,7 +18,7 @@ simulated = cache(simulate)
 
 def findings_of(samples, model=None, cuts=(), **arguments):
     pipeline, edges = Pipeline(model, **arguments), [0, *sorted(cuts), len(samples)]
-    blocks = (samples[first:last] for first, last in zip(edges, edges[1:], strict=False))
+    blocks = (samples[first:last] for first, last in pairwise(edges))
     return [finding for block in blocks for finding in pipeline.feed(block)] + pipeline.finish()
 
 
