@@ -19,7 +19,7 @@ STOP_S = 15.0
 @contextlib.contextmanager
 def courier_beside(paths: Paths) -> Iterator[None]:
     """Keeps a courier process running. It stops when its input closes, so also if this process is killed."""
-    command = [sys.executable, "-P", "-m", __name__, paths.settings, paths.state, paths.runtime]
+    command = [sys.executable, "-P", "-m", __name__, *map(str, (paths.settings, paths.state, paths.runtime))]
     stopping = threading.Event()
 
     def supervise() -> None:

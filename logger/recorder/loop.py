@@ -184,7 +184,7 @@ class Recorder:
             state=self._state,
             drive=self._card.last_drive,
             faults=list(dict.fromkeys(lines)),
-            imu_address=imu.chip and imu.chip.address,
+            imu_address=imu.chip.address if imu.chip else None,
             rate_hz=imu.rate_hz,
             gravity_mps2=imu.gravity_mps2,
             bus_bits_per_s=imu.bus_bits_per_s,

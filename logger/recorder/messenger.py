@@ -18,6 +18,7 @@ log = logging.getLogger(__name__)
 class Messenger:
     def __init__(self, paths: Paths, thread: Executor) -> None:
         self._paths, self._thread = paths, thread
+        self._reboot_if = paths.runtime / "reboot-if"
         self._posting: Future[None] | None = None
         self._logged: list[str] = []
         self._told_s = 0.0
@@ -38,7 +39,7 @@ class Messenger:
 
     def request_poweroff(self, reboot_if: str) -> None:
         """`reboot_if` is a GPIO and its level with the supply on, for the system to look at as it halts."""
-        self._later(partial(self._paths.runtime.joinpath("reboot-if").write_text, reboot_if))
+        self._later(partial(self._reboot_if.write_text, reboot_if))
         self.request("poweroff")
 
     def take_back_poweroff(self) -> None:
@@ -84,3 +85,5 @@ class Messenger:
             (self._paths.requests / "poweroff").unlink()
         except FileNotFoundError:  # root has it already
             self._request("reboot", "")
+        else:
+            self._reboot_if.unlink(missing_ok=True)

@@ -1,6 +1,6 @@
 """From the receiver's bytes to sentences, and from RMC sentences to fixes."""
 
-import _strptime  # noqa: F401  pynmea2 would load it at the first fix, from the card, in the sampling thread
+import importlib
 import math
 from typing import NamedTuple
 
@@ -11,6 +11,9 @@ ROLLOVER_S = 7168 * 86_400
 FIRST_ROLLOVER_UTC_S = 935_280_000  # August 1999. An earlier date is a receiver's "not known yet".
 FASTEST_MPS = 515.0  # civil receivers stop there
 LONGEST_LINE = 512
+
+# pynmea2 would load it at the first fix: from the card, in the sampling thread.
+importlib.import_module("_strptime")
 
 
 class Fix(NamedTuple):

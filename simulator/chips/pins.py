@@ -15,6 +15,8 @@ BOUNCES_S = (0.0, 0.001, 0.003, 0.004, 0.008)  # an odd number of flips
 class WiredPin(MockPin):  # type: ignore[misc]
     """Keeps no history, and detects no edges, like RPi.GPIO on current kernels."""
 
+    _state: bool
+
     def __init__(self, *arguments: Any) -> None:
         self.watcher: Callable[[bool], object] | None = None
         self._forced: bool | None = None

@@ -50,7 +50,7 @@ def replay(
     model: Path | None = None,
     broker: str | None = None,
     speed: float | None = None,
-    progress: Callable[[float], object] | None = None,
+    progress: Callable[[float], object] = lambda share: None,
 ) -> Replayed:
     """What is recorded has the played drive's timestamps. `speed` None is as fast as it can.
 
@@ -82,7 +82,7 @@ def replay(
             recorder = Recorder(paths, settings, rig.hardware, mistakes)
             offset_s = rig.clock.wall_offset_s
             rig.clock.at(leg.time_s[-1] - offset_s, recorder.stop)
-            for time_s in np.linspace(leg.time_s[0], leg.time_s[-1], 100).tolist() if progress else ():
+            for time_s in np.linspace(leg.time_s[0], leg.time_s[-1], 100).tolist():
                 rig.clock.at(time_s - offset_s, partial(progress, (time_s - first_s) / seconds))
             recorder.run()
         health = courier.wait_until_idle(COURIER_PATIENCE_S + seconds / 10)

@@ -90,6 +90,7 @@ def test_ignition_coming_back_starts_a_new_drive(tmp_path, back_s):
     assert car.rows(1).time_s[0] - WALL_S == pytest.approx(back_s - 0.4, abs=0.5)
     assert asked(car) == {"wifi-scan"}
     assert not car.supply.request.state
+    assert not (car.paths.runtime / "reboot-if").exists()
 
 
 @pytest.mark.parametrize("back_s", [14, 16], ids=["while halting", "at the last moment"])
