@@ -13,9 +13,9 @@ LEAST_SPEED_MPS = 2.0
 PACE_MPS = (5.0, 10.0)  # cells are counted off at a speed within these, so each lasts about a snippet
 TICKS_PER_M = 1_000_000  # whole numbers add up alike in blocks of any size
 REFERENCE_MPS = 10.0
-# An ISO 8608 road shakes a car with the root of its speed. In the higher bands the tyre's patch
-# smooths the road less as speed rises.
-SPEED_EXPONENTS = np.array([0.55, 0.55, 0.6, 0.65, 0.7])
+# An ISO 8608 road shakes a car with the root of its speed. The body's bounce grows more slowly, and
+# the higher bands faster, since the tyre's patch smooths them less.
+SPEED_EXPONENTS = np.array([0.35, 0.4, 0.5, 0.65, 0.7])
 SLABS_M = np.arange(3.5, 6.6, 0.25)
 
 _MIDDLE = np.hanning(LENGTH // HOP + 2)[1:-1] ** 0.5
@@ -38,9 +38,7 @@ class Cells(SnippetExtractor):
     def measure(self, snippets: Snippets) -> tuple[Features, Bools]:
         speed_mps = np.maximum(known_speed_mps(snippets.speed_mps), LEAST_SPEED_MPS)
         rows = np.arange(HOP // 2, LENGTH, HOP)
-        weights = _MIDDLE * (
-            (rows >= snippets.measured[:, :1]) & (rows < snippets.measured[:, 1:]) | (rows == 62)
-        )
+        weights = _MIDDLE * ((rows >= snippets.measured[:, :1]) & (rows < snippets.measured[:, 1:])) + 1e-9
         weights = (weights / weights.sum(axis=1, keepdims=True))[:, None, None]
         power = bands.band_power(snippets.signals)
         grouped = bands.grouped(power)

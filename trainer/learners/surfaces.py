@@ -3,19 +3,24 @@
 from dataclasses import replace
 
 import numpy as np
+from sklearn.linear_model import LogisticRegression
 
-from edge_infer.surfaces import PAUSE_S, reach, smoothed
+from edge_infer.surfaces import PAUSE_S
 from edge_infer.surfaces.cells import Cells
+from edge_infer.surfaces.smoothing import Smoother
 from edge_infer.svm import Svm
 from edge_infer.windows import Windows
+from roadpulse.arrays import Floats, Ints
 from roadpulse.labels import labels_at
 from roadpulse.model import Part
 from trainer.fitting.learner import Examples, Labels
 from trainer.fitting.recording import Recording
-from trainer.learners.snippets import SnippetLearner
+from trainer.learners.snippets import SnippetLearner, true_weights
 from trainer.learners.svm import Recipe, calibrated_odds, fit_held_out
 
 MOST_OF_A_CLASS = 900
+VARIANT_SHARE = 0.3
+TIE = (0.0, -0.7, 1.0)  # the smoother's evidence when two classes are as likely
 
 
 class SurfaceLearner(SnippetLearner):
@@ -31,11 +36,27 @@ class SurfaceLearner(SnippetLearner):
         # Good roads are driven faster, and a classifier that saw the speed would learn just that.
         examples = replace(examples, features=examples.features * (np.array(self.names) != "speed"))
         fitted = fit_held_out(examples, self.chosen(examples, MOST_OF_A_CLASS), self._recipe)
+        # The smoother wants likelihoods, so every class weighs the same.
+        weights = true_weights(examples, fitted.truth, VARIANT_SHARE)
+        weights *= weights.sum() / len(fitted.classes) / np.bincount(fitted.truth, weights)[fitted.truth]
+        arrays = fitted.arrays | {"odds": calibrated_odds(fitted.decisions, fitted.truth, weights)}
         real = ~examples.augmented
-        breaks = np.flatnonzero(np.abs(examples.start_s[real][1:] - examples.end_s[real][:-1]) > PAUSE_S) + 1
-        runs = [smoothed(run, reach(self._settings)) for run in np.split(fitted.decisions[real], breaks)]
-        odds = calibrated_odds(np.vstack(runs), fitted.truth[real])
-        return self.part("surfaces", fitted.classes, fitted.arrays | {"odds": odds})
+        trust = self._trust(
+            examples[real], Svm(arrays).probabilities(fitted.decisions[real]), fitted.truth[real]
+        )
+        return self.part("surfaces", fitted.classes, arrays | {"trust": trust})
+
+    def _trust(self, cells: Examples, chances: Floats, truth: Ints) -> Floats:
+        """From the smoother's evidence to the odds of being right, on road that the inner folds held out."""
+        smoother = Smoother(self._settings)
+        pauses = np.flatnonzero(np.abs(cells.start_s[1:] - cells.end_s[:-1]) > PAUSE_S) + 1
+        choices, evidence = zip(
+            *(smoother.judge(run, range(len(run))) for run in np.split(chances, pauses)), strict=True
+        )
+        # A tie, once right and once wrong, keeps a faultless result from claiming certainty.
+        right = np.append(np.concatenate(choices) == truth, [True, False])
+        regression = LogisticRegression(fit_intercept=False).fit(np.vstack([*evidence, TIE, TIE]), right)
+        return np.asarray(regression.coef_[0])
 
     def predict(self, part: Part, examples: Examples) -> Labels:
         svm = Svm(part.arrays)
