@@ -1,36 +1,66 @@
 """Any DRIVE argument, opened the same way for every command."""
 
-import hashlib
-from collections.abc import Iterable, Iterator
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
 from pathlib import Path
-
-import polars as pl
 
 from edge_infer.frontend import Frontend, estimate_calibration, stretches
 from edge_infer.motion import Motion
 from roadpulse import drive as files
 from roadpulse.calibration import Calibration
+from roadpulse.errors import RoadpulseError
 from roadpulse.label_files import drive_name, labels_path, read_labels
 from roadpulse.labels import Span
 from roadpulse.samples import Samples
+from trainer.importers import native
+from trainer.importers.folders import find_drives, is_recorded
+from trainer.importers.native import write_drive_file
+from trainer.importers.options import ReadOptions
+from trainer.importers.reading import Reading, file_blocks, read_file, survey
+
+__all__ = ["Drive", "ReadOptions", "distinct", "open_drives", "write_drive_file"]
+
+Tell = Callable[[str], None]
+NO_OPTIONS = ReadOptions()
+LATEST_PRESS_S = 3.0  # after the last sample
 
 
 class Drive:
-    """Reads nothing until asked."""
+    """Reads nothing until asked, and holds no samples, so it is cheap to pickle.
 
-    def __init__(self, path: Path) -> None:
-        self.path, self.name = path, drive_name(path)
+    `notes` grows with what was chosen or left out in reading. `tell` is given each note once, as it is made.
+    """
+
+    def __init__(self, path: Path, options: ReadOptions = NO_OPTIONS, tell: Tell | None = None) -> None:
+        self.path, self.name, self.options = path, drive_name(path), options
         self.notes: list[str] = []
+        self._tell = tell
+
+    @cached_property
+    def is_recorded(self) -> bool:
+        """A folder from the logger, which is read exactly as written and may still be growing."""
+        return is_recorded(self.path)
+
+    @cached_property
+    def _file_reading(self) -> Reading:
+        found = read_file(self.path, self.options)
+        for note in found.notes:
+            self._note(note)
+        return found
+
+    @property
+    def reading(self) -> Reading:
+        """What one pass over the whole drive shows: its format, units, first and last time."""
+        return survey(self.blocks())[0] if self.is_recorded else self._file_reading
 
     @cached_property
     def info(self) -> files.DriveInfo:
-        """The `drive.json`; for a plain file, one whose id is a hash of the samples."""
-        if self.path.is_dir():
+        """The `drive.json`; without one, the id is a hash of the samples."""
+        if (self.path / files.INFO_NAME).is_file():
             return files.read_info(self.path)
-        samples = self.samples()
-        digest = hashlib.sha256(samples.time_s.tobytes() + samples.accel_mps2.tobytes())
-        return files.DriveInfo(id=digest.hexdigest()[:16], utc_offset_s=0.0)
+        found = self.reading
+        return files.DriveInfo(id=found.id, utc_offset_s=found.utc_offset_s)
 
     @cached_property
     def calibration(self) -> Calibration:
@@ -43,41 +73,92 @@ class Drive:
         return None if self.info.calibration else self.info.utc_offset_s
 
     def blocks(self) -> Iterator[Samples]:
-        """Minutes at a time, in rising time."""
-        for path in files.chunk_paths(self.path) if self.path.is_dir() else [self.path]:
-            data = path.read_bytes()
-            if self.path.is_dir():
-                data = b"".join(text for text, _ in files.whole_members(data))
-            if data:
-                table = pl.read_csv(data, schema_overrides=dict.fromkeys(files.COLUMNS, pl.Float64))
-                yield Samples.from_columns({column.name: column.to_numpy() for column in table})
+        """Minutes at a time, in rising time. Do not change them: the next call may give the same arrays."""
+        if not self.is_recorded:
+            return file_blocks(self.path, self.options, self._file_reading)
+        is_growing = (self.path / files.INFO_NAME).is_file() and files.read_info(self.path).ended is None
+        return native.folder_blocks(self.path, is_growing, self._note)
 
     def samples(self) -> Samples:
-        return Samples.join(list(self.blocks()))
+        if not (blocks := list(self.blocks())):
+            raise RoadpulseError(
+                f"{self.path}: the drive holds no samples. Leave it out, or wait until it does."
+            )
+        return Samples.join(blocks)
 
     def stretches(self) -> list[Motion]:
         """The whole drive as detectors see it."""
         return stretches(self.blocks(), Frontend(self.calibration, self.starting_utc_offset_s))
 
     def labels(self) -> list[Span]:
-        """From the label file, or else from the button columns."""
-        path = labels_path(self.path)
-        return read_labels(path) if path.exists() else []
+        """From the label file, else from the file's own codes or events, else from the button columns."""
+        path, found = labels_path(self.path), self.reading
+        if path.exists():
+            return self._within(read_labels(path), path, found)
+        if found.format == "Blind Motion":
+            from trainer.importers.blind_motion import find_events, read_events
 
+            if events := self.options.events or find_events(self.path):
+                self._note(f"Labels are from {events.name}.")
+                return self._within(read_events(events, found.first_s, found.shift_s), events, found)
+        if found.coded_labels or not found.has_presses:
+            return list(found.coded_labels)
+        from roadpulse.buttons import spans_from_buttons
 
-def open_drives(paths: Iterable[Path], options: object = None, tell: object = None) -> list[Drive]:
-    """Each path is a drive, or a folder of them."""
-    drives = []
-    for path in paths:
-        if path.is_dir() and not (path / files.INFO_NAME).exists():
-            drives += open_drives(
-                p for p in sorted(path.iterdir()) if p.is_dir() or p.name.endswith(".csv.gz")
+        return spans_from_buttons(self.samples(), self.info.buttons)
+
+    def _within(self, spans: list[Span], path: Path, found: Reading) -> list[Span]:
+        """A few spans outside the drive are kept, lest saving the labels lose them. They label nothing."""
+        outside = [it for it in spans if it.end < found.first_s or it.start > found.last_s + LATEST_PRESS_S]
+        if spans and len(outside) == len(spans):
+            raise RoadpulseError(
+                f"{path}: every label lies outside the drive, which runs from {found.first_s:.3f} to "
+                f"{found.last_s:.3f}, while the first starts at {spans[0].start:.3f}. Use the drive's own timestamps."
             )
-        else:
-            drives.append(Drive(path))
-    return drives
+        if outside:
+            self._note(
+                f"Labels in {path.name} lie outside the drive: {len(outside)}, the first at {outside[0].start:.3f}."
+            )
+        return spans
+
+    def _note(self, note: str) -> None:
+        if note not in self.notes:
+            self.notes.append(note)
+            if self._tell:
+                self._tell(f"{self.path}: {note}")
 
 
-def write_drive_file(path: Path, samples: Samples) -> None:
-    """One `.csv.gz`."""
-    pl.DataFrame(samples.to_columns()).fill_nan(None).write_csv(path, compression="gzip")
+def open_drives(
+    paths: Iterable[Path], options: ReadOptions = NO_OPTIONS, tell: Tell | None = None
+) -> list[Drive]:
+    """Each path is a drive, or a folder of them. A drive that is given twice counts once.
+
+    Only drives that share a name or a size are read to compare them; `distinct` compares all.
+    """
+    paths = [Path(path) for path in paths]
+    found: dict[Path, Path] = {}
+    for path in paths:
+        for drive in find_drives(path, options, tell or (lambda _: None)):
+            found.setdefault(drive.resolve(), drive)
+    if paths and not found:
+        raise RoadpulseError(f"{paths[0]}: this is a label file. Give the drive beside it.")
+    drives = [Drive(path, options, tell) for path in found.values()]
+    marks = {it: (it.name, "recorded" if it.is_recorded else it.path.stat().st_size) for it in drives}
+    counts = Counter(mark for pair in marks.values() for mark in pair)
+    suspects = [drive for drive in drives if any(counts[mark] > 1 for mark in marks[drive])]
+    copies = set(suspects) - set(distinct(suspects))
+    return [drive for drive in drives if drive not in copies]
+
+
+def distinct(drives: list[Drive]) -> list[Drive]:
+    """One drive for each id, by preference one with a label file. Unreadable ones stay, to be reported."""
+    firsts: dict[object, Drive] = {}
+    for drive in sorted(drives, key=lambda drive: not labels_path(drive.path).exists()):
+        try:
+            first = firsts.setdefault(drive.info.id, drive)
+        except (RoadpulseError, OSError):
+            first = firsts[drive] = drive
+        if first is not drive:
+            drive._note(f"Passed over, since it is the same drive as {first.path}.")
+    kept = set(firsts.values())
+    return [drive for drive in drives if drive in kept]

@@ -8,7 +8,7 @@ import numpy as np
 
 from roadpulse.arrays import Floats
 from roadpulse.errors import RoadpulseError
-from roadpulse.tables.sheets import Rows, find_sheet
+from roadpulse.tables.sheets import Rows, find_sheets
 from roadpulse.tables.sources import Source
 from roadpulse.tables.table import Table, plain_name
 
@@ -43,7 +43,7 @@ def read_table(
         nearest = max(nearest, places(rows[0]).keys() & required, key=len)
         return len(nearest) == len(required)
 
-    sheet = find_sheet(Source.of(path), is_header)
+    sheet = next(find_sheets(Source.of(path), is_header), None)
     if sheet is None:
         missing = ", ".join(repr(name) for name in required if name not in nearest)
         raise RoadpulseError(
@@ -65,7 +65,7 @@ def read_matrix(path: Path) -> Matrix:
             cell[:1].isdigit() and plain_name(cell) not in below for cell in rows[0][1:]
         )
 
-    sheet = find_sheet(Source.of(path), is_header)
+    sheet = next(find_sheets(Source.of(path), is_header), None)
     if sheet is None:
         raise RoadpulseError(
             f"{path}: no line names the classes of the rows below it. "

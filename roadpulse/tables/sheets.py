@@ -2,10 +2,9 @@
 
 import csv
 import re
-from collections.abc import Callable, Iterable, Iterator, Mapping
-from dataclasses import dataclass
-from functools import cached_property, partial
-from itertools import islice
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator, Mapping
+from itertools import islice, zip_longest
 
 import polars as pl
 
@@ -17,65 +16,59 @@ from roadpulse.tables.table import LINE, Table
 Rows = list[list[str]]
 
 SEPARATORS = "\t;,| "
-HEAD_BYTES = 1 << 16
+HEAD_CHARACTERS = 1 << 16
 HEAD_ROWS = 300
 HEADER_WITHIN_ROWS = 100
-WORKBOOK_MAGIC = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+ZIP_MAGIC, OLD_EXCEL_MAGIC = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
 COMMA_IN_TIME = re.compile(r",(?=\d{1,9}Z)(?<=:\d\d,)")  # 09:10:11,000Z, which nobody quoted
 UNIT = re.compile(r"[\[(].*[\])]|[mµμun]?s(ec(ond)?s?)?|g|deg(rees)?|°|\S{1,4}/\S{1,5}|mph|kmh|knots", re.I)
-NOT_A_ROW = r"^\s*(#+\s|//|[-=_*]{3,}[-=_*+|\s]*$)"
+NOT_A_ROW = r"(?i)^(#+\s|//|```|[-=_*]{3,}[-=_*+|\s]*$|(grand )?(total|sum):?$)"
 
 
-@dataclass
-class Sheet:
-    source: Source
-    head: Rows  # the first rows, stripped
-    header_row: int  # -1 where there is none
-    separator: str
-    frames: Callable[[int, int, list[int]], Iterable[pl.DataFrame]]  # rows to skip, width, columns
+class Sheet(ABC):
+    """Without a header, the columns are headed 1, 2, 3 and so on."""
 
-    @cached_property
-    def _has_units_row(self) -> bool:
-        cells = [cell for row in self.head[self.header_row + 1 :][:1] for cell in row if cell]
-        return any(map(UNIT.fullmatch, cells)) and not any(re.match(r"[-+]?\d", cell) for cell in cells)
+    separator = ""
+    ends_open = False  # no line end follows the last row; known once it is read
+    dropped_torn_line = False
 
-    @cached_property
-    def header(self) -> list[str]:
-        """With the units, where a second row gives them."""
-        names = self.head[self.header_row]
-        units = (
-            self.head[self.header_row + 1] + [""] * len(names) if self._has_units_row else [""] * len(names)
-        )
-        return [
-            f"{name} ({unit.strip('()[]')})" if unit else name
-            for name, unit in zip(names, units, strict=False)
-        ]
+    def __init__(self, source: Source, name: str, head: Rows) -> None:
+        self.source, self.name, self.head = source, name, head
+        self.header = [str(number + 1) for number in range(max(map(len, head), default=0))]
+        self.above: list[str] = []  # the row over the header, which may name groups of columns
+        self._heading: list[str] = []
+        self._skip = 0
+
+    def start_at(self, header_row: int) -> None:
+        self.header = self._heading = self.head[header_row]
+        self.above = self.head[header_row - 1] if header_row else []
+        self._skip = header_row + 1
+        units = self.body[0][: len(self.header)] if self.body else []
+        if any(map(UNIT.fullmatch, units)) and not any(re.match(r"[-+]?\d", unit) for unit in units):
+            pairs = zip_longest(self.header, units)
+            self.header = [f"{name} ({unit.strip('()[]')})" if unit else name for name, unit in pairs]
+            self._skip += 1
 
     @property
     def body(self) -> Rows:
         """The first rows below the header."""
-        return self.head[self.header_row + 1 + self._has_units_row :]
+        return self.head[self._skip :]
 
-    def pieces(self, columns: Mapping[str, int]) -> Iterator[Table]:
+    def pieces(self, columns: Mapping[str, int], drop_torn_line: bool = False) -> Iterator[Table]:
         """At least one table of these columns, without empty rows, remarks and repeats of the header."""
-        skip, heading = len(self.head) - len(self.body), self.head[self.header_row]
-        width, line = len(heading), skip + 1
-        cells = (row[i] for row in self.body for i in columns.values() if i < len(row))
-        decimal = decimal_mark(cells, self.separator)
-        wanted = [pl.col(str(i)) for i in sorted(set(columns.values()))]
-        remark = pl.col("0").str.contains(NOT_A_ROW) | pl.col("0").str.contains(
-            r"(?i)^(grand )?(total|sum):?$"
-        )
-        if self.header_row >= 0:
-            remark |= pl.all_horizontal(pl.col(str(i)) == heading[i] for i in columns.values())
-        empty = pl.all_horizontal(cell.is_null() for cell in wanted)
-        for frame in self.frames(skip, width, sorted({0, width, *columns.values()})):
+        width, line, wanted = len(self.header), self._skip + 1, sorted(set(columns.values()))
+        decimal = decimal_mark((row[i] for row in self.body for i in wanted if i < len(row)), self.separator)
+        no_row = pl.all_horizontal(pl.col(str(i)).is_null() for i in wanted)
+        no_row |= pl.col("0").str.contains(NOT_A_ROW).fill_null(False)
+        if self._heading:
+            no_row |= pl.all_horizontal(pl.col(str(i)).eq_missing(self._heading[i]) for i in wanted)
+        for frame in self._frames(sorted({0, width, *wanted}), drop_torn_line):
             frame = frame.select(pl.all().str.strip_chars().replace("", None)).with_row_index(LINE, line)
             line += len(frame)
-            frame = frame.filter(~(empty | remark.fill_null(False)))
+            frame = frame.filter(~no_row)
             named = frame.select(LINE, *(pl.col(str(i)).alias(name) for name, i in columns.items()))
-            table = Table(str(self.source), named, decimal)
-            if (overlong := frame[str(width)].is_not_null()).any():
+            table = Table(str(self.source), named, decimal, self.ends_open)
+            if self._heading and (overlong := frame[str(width)].is_not_null()).any():
                 raise table.error(
                     overlong.arg_true()[0],
                     f"it has more cells than the header's {width}. "
@@ -83,87 +76,95 @@ class Sheet:
                 )
             yield table
 
-
-def find_sheet(source: Source, is_header: Callable[[Rows], bool]) -> Sheet | None:
-    """`is_header` is shown the rows from each candidate down, split at each likely separator."""
-    return next(find_sheets(source, is_header), None)
-
-
-def find_sheets(source: Source, is_header: Callable[[Rows], bool]) -> Iterator[Sheet]:
-    """One for a text file, one for each sheet of a workbook, leaving out those with no such header."""
-    is_workbook = source.start().startswith(WORKBOOK_MAGIC)
-    for sheet in _workbook_sheets(source) if is_workbook else (text_sheet(source, s) for s in SEPARATORS):
-        for row, cells in enumerate(sheet.head[:HEADER_WITHIN_ROWS]):
-            if len(cells) > 1 and is_header(sheet.head[row:]):
-                sheet.header_row = row
-                yield sheet
-                if not is_workbook:
-                    return
-                break
+    @abstractmethod
+    def _frames(self, columns: list[int], drop_torn_line: bool) -> Iterator[pl.DataFrame]:
+        """Text under the columns' numbers. The one after the header's last holds what overflows."""
 
 
-def text_sheet(source: Source, separator: str) -> Sheet:
-    text = _mend(next(source.text_pieces(HEAD_BYTES), ""), separator)
-    lines = islice(text.split("\n"), HEAD_ROWS)
-    rows = (
-        next(csv.reader([line[:HEAD_BYTES]], delimiter=separator, skipinitialspace=True), [])
-        for line in lines
-    )
-    head = [[cell.strip() for cell in row] for row in rows]
-    return Sheet(source, head, -1, separator, partial(_text_frames, source, separator))
+class TextSheet(Sheet):
+    def __init__(self, source: Source, separator: str) -> None:
+        self.separator = separator
+        lines = self._mend(next(source.text_pieces(HEAD_CHARACTERS), "")).split("\n")
+        rows = (
+            next(csv.reader([line[:HEAD_CHARACTERS]], delimiter=separator, skipinitialspace=True), [])
+            for line in islice(lines, HEAD_ROWS)
+        )
+        super().__init__(source, source.name, [[cell.strip() for cell in row] for row in rows])
+
+    def _mend(self, text: str) -> str:
+        if self.separator == "," and "Z" in text:
+            text = COMMA_IN_TIME.sub(".", text)
+        if self.separator == " ":
+            return re.sub(r"(?m)^ +| +(?= )", "", text)
+        return text.replace(f'{self.separator} "', f'{self.separator}"') if '"' in text else text
+
+    def _frames(self, columns: list[int], drop_torn_line: bool) -> Iterator[pl.DataFrame]:
+        names, skip = self.separator.join(map(str, range(len(self.header) + 1))) + "\n", self._skip
+        for piece in self.source.text_pieces():
+            text, skip = self._mend("".join(piece.split("\n", skip)[skip:])), 0
+            self.ends_open = not piece.endswith("\n")
+            if self.ends_open and drop_torn_line and self._is_torn(text.rsplit("\n", 2)[-2:]):
+                text, self.dropped_torn_line = text[: text.rindex("\n") + 1], True
+            try:
+                yield pl.read_csv(
+                    (names + text).encode(),
+                    separator=self.separator,
+                    columns=columns,
+                    infer_schema=False,
+                    truncate_ragged_lines=True,
+                )
+            except pl.exceptions.PolarsError as error:
+                raise RoadpulseError(
+                    f"{self.source}: a quotation mark is unmatched or stands inside a cell. "
+                    "Remove it, or save the file again as CSV."
+                ) from error
+
+    def _is_torn(self, last_lines: list[str]) -> bool:
+        """The last line has fewer cells than the one before, or its last cell has fewer parts."""
+        before, last = last_lines[0].split(self.separator), last_lines[-1].split(self.separator)
+        parts = [len(re.findall(r'\d+|"', cells[-1])) for cells in (before, last)]
+        return len(last) < len(before) or (last[-1] != "" and parts[1] < parts[0])
 
 
-def _mend(text: str, separator: str) -> str:
-    if separator == "," and "Z" in text:
-        text = COMMA_IN_TIME.sub(".", text)
-    if separator == " ":
-        return re.sub(r"(?m)^ +| +(?= )", "", text)
-    return text.replace(f'{separator} "', f'{separator}"') if '"' in text else text
+class WorkbookSheet(Sheet):
+    def __init__(self, source: Source, name: str, frame: pl.DataFrame) -> None:
+        self._frame = frame.rename(dict(zip(frame.columns, map(str, range(frame.width)), strict=True)))
+        head = [[(cell or "").strip() for cell in row] for row in frame.head(HEAD_ROWS).rows()]
+        super().__init__(source, name, head)
+
+    def _frames(self, columns: list[int], drop_torn_line: bool) -> Iterator[pl.DataFrame]:
+        overflow = pl.lit(None, pl.String).alias(str(len(self.header)))
+        yield self._frame[self._skip :].with_columns(overflow).select(map(str, columns))
 
 
-def _text_frames(
-    source: Source, separator: str, skip: int, width: int, columns: list[int]
-) -> Iterator[pl.DataFrame]:
-    names = separator.join(map(str, range(width + 1))) + "\n"
-    for text in source.text_pieces():
-        body = "".join(text.split("\n", skip)[skip:])
-        skip = 0
-        try:
-            yield pl.read_csv(
-                (names + _mend(body, separator)).encode(),
-                separator=separator,
-                columns=columns,
-                infer_schema=False,
-                truncate_ragged_lines=True,
-            )
-        except pl.exceptions.PolarsError as error:
-            raise RoadpulseError(
-                f"{source}: a quotation mark is unmatched or stands inside a cell. Remove it, or save again as CSV."
-            ) from error
-
-
-def _workbook_sheets(source: Source) -> Iterator[Sheet]:
+def all_sheets(source: Source) -> Iterator[Sheet]:
+    """Each sheet of a workbook, or a text file as each likely separator would split it."""
+    if not (start := source.start()).startswith((ZIP_MAGIC, OLD_EXCEL_MAGIC)):
+        yield from (TextSheet(source, separator) for separator in SEPARATORS)
+        return
     import fastexcel
 
-    if source.member:
+    if source.member or source.name.lower().endswith(".gz"):
         raise RoadpulseError(f"{source}: an archive inside an archive is not read. Unpack the outer one.")
-    if source.start().startswith(b"PK"):
+    if start.startswith(ZIP_MAGIC):
         Source.members(source.path, WORKBOOK_LIMIT_BYTES)
     try:
-        with source.open() as stream:
-            book = fastexcel.read_excel(stream.read())
+        book = fastexcel.read_excel(source.path.read_bytes())
         for name in book.sheet_names:
-            frame = book.load_sheet(name, header_row=None, skip_rows=0, dtypes="string").to_polars()
-            frame.columns = [str(i) for i in range(frame.width)]
-            head = [[(cell or "").strip() for cell in row] for row in frame.head(HEAD_ROWS).rows()]
-            yield Sheet(source, head, -1, "", partial(_workbook_frames, frame))
+            sheet = book.load_sheet(name, header_row=None, skip_rows=0, dtypes="string")
+            yield WorkbookSheet(source, name, sheet.to_polars())
     except fastexcel.FastExcelError as error:
         raise RoadpulseError(
             f"{source}: not a workbook that can be read. Save it as .xlsx or .csv."
         ) from error
 
 
-def _workbook_frames(
-    frame: pl.DataFrame, skip: int, width: int, columns: list[int]
-) -> Iterator[pl.DataFrame]:
-    yield frame[skip:].with_columns(pl.lit(None, pl.String).alias(str(width))).select(map(str, columns))
+def find_sheets(source: Source, is_header: Callable[[Rows], bool]) -> Iterator[Sheet]:
+    """Those with a header. `is_header` is shown the first rows, from each candidate down."""
+    for sheet in all_sheets(source):
+        candidates = (row for row, cells in enumerate(sheet.head[:HEADER_WITHIN_ROWS]) if len(cells) > 1)
+        if (row := next((row for row in candidates if is_header(sheet.head[row:])), None)) is not None:
+            sheet.start_at(row)
+            yield sheet
+            if sheet.separator:
+                return

@@ -14,7 +14,7 @@ from isal import igzip, isal_zlib
 
 from roadpulse.errors import RoadpulseError
 
-LIMIT_BYTES = 8 * 10**9  # unpacked; 24 hours at 238 Hz in our own format are 1.6 GB
+LIMIT_BYTES = 4 * 10**9  # unpacked; 24 hours at 238 Hz in our own format are 1.6 GB
 WORKBOOK_LIMIT_BYTES = 10**9  # unpacked; a workbook is held in memory whole
 LONGEST_LINE = 1 << 20
 TIGHTEST_PACKING = 200  # recordings pack 3 to 30 times; only filler packs tighter

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -29,10 +29,11 @@ class Table:
     source: str
     cells: pl.DataFrame  # stripped text, null where empty
     decimal: str | None
+    ends_open: bool  # no line end follows the last row
 
     @classmethod
     def join(cls, tables: Sequence["Table"]) -> "Table":
-        return replace(tables[0], cells=pl.concat([table.cells for table in tables]))
+        return replace(tables[-1], cells=pl.concat([table.cells for table in tables]))
 
     def __len__(self) -> int:
         return len(self.cells)
@@ -43,18 +44,26 @@ class Table:
     def error(self, row: int, cause_and_cure: str) -> RoadpulseError:
         return RoadpulseError(f"{self.source}, line {self.cells[LINE][int(row)]}: {cause_and_cure}.")
 
+    def check_format(self, newest: int) -> None:
+        """A table without a `format` column is of format 1."""
+        if "format" in self and (version := np.nanmax(self.numbers("format", True), initial=1)) > newest:
+            raise RoadpulseError(
+                f"{self.source}: format {version:g} is too new for this Roadpulse, which reads {newest}. "
+                "Update Roadpulse."
+            )
+
     def text(self, name: str) -> pl.Series:
         """As typed. An empty cell is refused."""
         cells = self.cells[name]
         if cells.has_nulls():
             raise self._unreadable(name, cells.is_null().arg_true()[0], "")
-        if (garbled := cells.str.contains("[\ufffd\x00]")).any():
+        if (garbled := cells.str.contains(r"[\x00-\x08\x0e-\x1f\ufffd]")).any():
             raise self.error(
-                garbled.arg_true()[0], f"the {name} is not UTF-8 text. Save the file as CSV UTF-8"
+                garbled.arg_true()[0], f"the {name} is not plain UTF-8 text. Save the file as CSV UTF-8"
             )
         return cells
 
-    def labels(self, name: str = "label", known: Iterable[str] = ()) -> pl.Series:
+    def labels(self, name: str = "label", known: Collection[str] = ()) -> pl.Series:
         """Text in which `Speed Bump` and `speed_bump` are one class, spelt as in `known`, as in the
         default labels, or else as it most often is here."""
 
@@ -66,6 +75,13 @@ class Table:
         spellings = sorted(counts, key=lambda label: (counts[label], label))
         defaults = [label for labels in DEFAULT_LABELS.values() for label in labels]
         usual = {key(label): label for label in (*spellings, IGNORE, *defaults, *known)}
+        last = cells[-1] if self.ends_open and len(cells) else ""
+        lone = counts.get(last) == 1 and usual[key(last)] not in (*defaults, *known)
+        if lone and (
+            whole := next((it for it in usual.values() if it != last and it.startswith(last)), None)
+        ):
+            raise self.error(-1, f"{last!r} looks like {whole!r} cut short. Complete it, or end the line")
+        usual = {name: unicodedata.normalize("NFC", label) for name, label in usual.items()}
         changes = {label: usual[key(label)] for label in spellings if usual[key(label)] != label}
         return cells.replace(changes) if changes else cells
 

@@ -17,6 +17,7 @@ DATE = r"(?<a>\d{1,4}|[a-z]{3,9})[-/. ]+(?<b>\d{1,2}|[a-z]{3,9})[-/., ]+(?<c>\d{
 CLOCK = r"(?<h>\d{1,2})[-:.h](?<m>\d{1,2})(?:[-:.m](?<s>\d{1,2})(?:(?<mark>[.,:_ ])(?<part>\d+))?)?"
 ZONE = r"(?<zone>z|utc|gmt)?\s*(?:(?<sign>[-+])(?<zh>\d{1,2}):?(?<zm>\d\d)?)?"
 MOMENT = rf"^(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?(?:{DATE}(?:[t_, ]+|$))??(?:{CLOCK}\s*(?<half>[ap]m)?\s*{ZONE})?$"
+STOPWATCH = r"^(\d\d?:\d\d[.,]\d+)$"  # minutes and seconds, as Excel shows fine times
 COMPACT = r"^(\d{4})(\d\d)(\d\d)[t_ -](\d\d):?(\d\d):?(\d\d)"
 
 Clock = Literal["utc", "local", "time of day", "elapsed"]
@@ -57,6 +58,7 @@ def parse_times(cells: pl.Series, day_first: Callable[[str], bool]) -> Times:
         .str.replace(COMPACT, "$1-$2-$3 $4:$5:$6")
         .str.replace_all("[\u00a0\u202f]", " ")
     )
+    text = text.str.replace(STOPWATCH, "0:$1")
     parts = text.str.extract_groups(MOMENT).struct.unnest()
 
     def number(name: str) -> pl.Expr:
@@ -75,8 +77,7 @@ def parse_times(cells: pl.Series, day_first: Callable[[str], bool]) -> Times:
         -1
     ).otherwise(1)
     whole_s = hour * 3600 + number("m") * 60 + number("s").fill_null(0) - zone_s.fill_null(0)
-    if not (dated := parts["a"].count() > parts["h"].count() / 2) and not parts["s"].count():
-        whole_s = number("h") * 60 + number("m")  # a stopwatch
+    dated = parts["a"].count() > parts["h"].count() / 2
     valid = (number("m") < 60) & (number("s").fill_null(0) <= 60)
     if dated:
         whole_s = pl.when(pl.col("h").is_null()).then(0.0).when(valid & (hour <= 24)).then(whole_s)

@@ -8,6 +8,7 @@ from typing import Any
 
 import click
 
+from roadpulse.errors import RoadpulseError
 from trainer.importers import options as reading
 
 
@@ -27,6 +28,7 @@ def _choice(name: str, choices: Any, help: str) -> Any:
     return click.option(name, type=click.Choice(list(choices), case_sensitive=False), help=help)
 
 
+FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 OPTIONS = (
     _pairs_option(
         "--column", "columns", metavar="NAME=HEADING", help="Which column is which, as in x-accel=ax."
@@ -45,11 +47,9 @@ OPTIONS = (
         metavar="HOURS",
         help="How far the file's local times are ahead of UTC.",
     ),
-    click.option(
-        "--gpx",
-        type=click.Path(exists=True, dir_okay=False, path_type=Path),
-        help="The track for a file without positions.",
-    ),
+    click.option("--start", metavar="TIME", help="Of a file without dates, as in 2024-02-01T13:45:00+01:00."),
+    click.option("--gpx", type=FILE, help="The track for a file without positions."),
+    click.option("--events", type=FILE, help="The JSON events of a Blind Motion log."),
     _pairs_option("--surface-codes", metavar="CODE=LABEL,...", help="Names for a toolbox file's m codes."),
     _pairs_option("--event-codes", metavar="CODE=LABEL,...", help="Names for a toolbox file's e codes."),
 )
@@ -75,3 +75,16 @@ def reads_drives(function: Callable[..., Any]) -> Callable[..., Any]:
 
 def tell(note: str) -> None:
     click.echo(note, err=True)
+
+
+def for_each(drives: list[Any], work: Callable[[Any], None]) -> None:
+    """A bad drive is reported and sets the exit status, but does not end the batch."""
+    failed = False
+    for drive in drives:
+        try:
+            work(drive)
+        except RoadpulseError as error:
+            click.ClickException(str(error)).show()
+            failed = True
+    if failed:
+        raise click.exceptions.Exit(1)

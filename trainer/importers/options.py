@@ -9,6 +9,19 @@ GYRO_UNITS = {"rad/s": 1.0, "deg/s": math.pi / 180}
 SPEED_UNITS = {"m/s": 1.0, "km/h": 1 / 3.6, "mph": 0.44704, "knots": 1852 / 3600}
 TIME_UNITS = ("s", "ms", "us", "ns")
 UP_AXES = ("x", "y", "z", "-x", "-y", "-z")
+TABLE_SUFFIXES = (
+    ".csv",
+    ".tsv",
+    ".txt",
+    ".log",
+    ".dat",
+    ".csv.gz",
+    ".tsv.gz",
+    ".txt.gz",
+    ".xlsx",
+    ".xls",
+    ".ods",
+)
 
 Pairs = tuple[tuple[str, str], ...]
 
@@ -26,6 +39,8 @@ class ReadOptions:
     add_gravity: str | None = None  # one of UP_AXES
     date_order: str | None = None  # day-first or month-first
     utc_offset_h: float | None = None
+    start: str | None = None  # the date and time of the first sample
     gpx: Path | None = None
+    events: Path | None = None
     surface_codes: Pairs = ()  # code and label
     event_codes: Pairs = ()
