@@ -96,7 +96,7 @@ def _assign(sightings: list[Sighting], places: list[Place]) -> Iterator[tuple[Si
     options = [*places, *(sighting.place for sighting in sightings)]
     options_m = on_sphere_m([place.lat for place in options], [place.lon for place in options])
     known = len(places)
-    nearby = KDTree(options_m).query_ball_point(options_m[known:], GATE_SIGMAS * max(ERROR_M.values()))
+    nearby = KDTree(options_m[known:]).query_ball_tree(KDTree(options_m), GATE_SIGMAS * max(ERROR_M.values()))
     free_from_s = [-math.inf] * known + [math.inf] * len(sightings)
     for bunch in _bunches(sightings):
         start_s = sightings[bunch[0]].finding.start
@@ -134,9 +134,9 @@ def _cost(seen: Place, place: Place, distance_m: float) -> float:
     error_m = ERROR_M[place.kind]
     if seen.kind != place.kind or distance_m > GATE_SIGMAS * error_m:
         return math.inf
-    if seen.heading_deg is not None and place.heading_deg is not None:
-        if math.cos(math.radians(seen.heading_deg - place.heading_deg)) < SAME_WAY:
-            return math.inf
+    one, other = seen.heading_deg, place.heading_deg
+    if one is not None and other is not None and math.cos(math.radians(one - other)) < SAME_WAY:
+        return math.inf
     hits = max(place.hits, 1)
     # A place that is often hit wins over a stray twin beside it.
     cost = (distance_m / error_m) ** 2 / (2 + 2 / hits) - math.log(min(hits, 10)) / 2
@@ -145,11 +145,9 @@ def _cost(seen: Place, place: Place, distance_m: float) -> float:
 
 def _hit(place: Place, finding: Finding, starter: bool) -> Visit:
     assert finding.utc is not None
-    return Visit(
-        *(place.id, finding.drive, finding.vehicle or "", finding.utc),
-        *(finding.label, finding.confidence, finding.severity),
-        *(finding.start, finding.end, starter, finding.lat, finding.lon),
-    )
+    passed = place.id, finding.drive, finding.vehicle or "", finding.utc
+    found = finding.label, finding.confidence, finding.severity
+    return Visit(*passed, *found, finding.start, finding.end, starter, finding.lat, finding.lon)
 
 
 def _misses(

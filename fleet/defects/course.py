@@ -20,9 +20,8 @@ HEADING_M = 15.0  # the heading is taken from this far behind to this far ahead
 def on_sphere_m(lat: Sequence[float] | Floats, lon: Sequence[float] | Floats) -> Floats:
     """Points in space, between which short distances are right anywhere on Earth."""
     lat, lon = np.radians(lat), np.radians(lon)
-    return np.degrees(METRES_PER_DEGREE) * np.column_stack(
-        [np.cos(lat) * np.cos(lon), np.cos(lat) * np.sin(lon), np.sin(lat)]
-    )
+    unit = np.column_stack([np.cos(lat) * np.cos(lon), np.cos(lat) * np.sin(lon), np.sin(lat)])
+    return unit * math.degrees(METRES_PER_DEGREE)
 
 
 class Course:

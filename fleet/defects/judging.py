@@ -22,6 +22,7 @@ OPEN_STATES = ("new", "confirmed", "came_back")
 WEIGHTS = {"pothole": 1.0, SWERVE: 0.8, "light_damage": 0.3} | dict.fromkeys(STRUCTURES, 0.1)
 OTHER_WEIGHT = 0.5
 UNCONFIRMED_WEIGHT = 0.5
+USUAL_SEVERITY_MPS2 = 5.0  # a swerve, which has none, ranks as if it had this
 
 
 @dataclass
@@ -127,7 +128,8 @@ def _factors(defect: Defect) -> list[tuple[float, str]]:
     weight = WEIGHTS.get("pothole" if _is_pothole(defect.label) else defect.label, OTHER_WEIGHT)
     factors = [(weight, f"its class, {defect.label.replace('_', ' ')}")]
     if defect.severity is not None:
-        factors.append((max(defect.severity, 0), "its severity, the median of its hits"))
+        reason = f"its jolt, {defect.severity:.1f} m/s² against a usual {USUAL_SEVERITY_MPS2:g}"
+        factors.append((max(defect.severity, 0) / USUAL_SEVERITY_MPS2, reason))
     # The root, since a pothole that drivers mostly steer round is still there.
     evidence = math.sqrt(defect.hits / (defect.passes + 1))
     factors.append((evidence, f"being found on {defect.hits} of {defect.passes} passes"))

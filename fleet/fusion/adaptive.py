@@ -52,7 +52,7 @@ def learn(
     votes = _sampled(votes)
     pairs = Pairs(votes)
     once = 1 / pairs.passes[pairs.pair]
-    shares = _shares(np.bincount(votes.label, once, len(votes.classes)))
+    shares = _shares(np.bincount(votes.label, once, len(votes.classes)).astype(float))
     start = Parameters(starting_matrices(votes, confusions, shares, DOUBT), shares, 1 / STARTING_DAYS)
     votes, weight = settle_disputes(votes, pairs, start)
     chains = Chains(votes, weight)
@@ -77,15 +77,16 @@ def learn(
     # A broken vehicle no longer leans on its model's matrix, even for classes that it has seldom met.
     habits = _rows(compared[broken].sum(axis=1, keepdims=True) + 1)
     now.matrices[broken] = _rows(compared[broken] + MATRIX_VOTES * habits)
-    classes, accuracy = list(votes.classes), agreement(compared)
+    classes, names = list(votes.classes), np.array(votes.vehicles, dtype=object)
+    accuracy, voted = agreement(compared), np.bincount(votes.vehicle, minlength=len(names)) > 0
+    matrices = [Confusion(classes, matrix) for matrix in now.matrices[voted].tolist()]
+    judged = np.isfinite(accuracy)
     return Beliefs(
         prior=dict(zip(classes, now.prior.tolist(), strict=True)),
         redraws_per_day=float(now.redraws_per_day),
-        matrices={
-            votes.vehicles[v]: Confusion(classes, now.matrices[v].tolist()) for v in np.unique(votes.vehicle)
-        },
-        accuracy={votes.vehicles[v]: float(accuracy[v]) for v in np.flatnonzero(np.isfinite(accuracy))},
-        broken=[votes.vehicles[v] for v in np.flatnonzero(broken)],
+        matrices=dict(zip(names[voted], matrices, strict=True)),
+        accuracy=dict(zip(names[judged], accuracy[judged].tolist(), strict=True)),
+        broken=names[broken].tolist(),
     )
 
 
@@ -135,7 +136,7 @@ def _against_others(votes: Votes, chains: Chains, parameters: Parameters, weight
         np.maximum(truth, (without > best) * np.int16(label), out=truth)
         np.maximum(best, without, out=best)
     counts = np.bincount(cast * size + truth, weight, parameters.matrices.size)
-    return counts.reshape(parameters.matrices.shape).transpose(0, 2, 1)
+    return counts.astype(float).reshape(parameters.matrices.shape).transpose(0, 2, 1)
 
 
 def _moved(before: Parameters, now: Parameters, chain_days: float) -> float:

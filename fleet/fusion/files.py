@@ -24,7 +24,6 @@ LATEST_S = 1e11
 
 class Summary(NamedTuple):
     votes: int
-    vehicles: int
     segments: int
     broken: list[str]
 
@@ -49,7 +48,7 @@ def fuse_file(
             matrices, broken = paper.adjust_for_broken_sensors(votes, matrices)
         fused = paper.vote(votes, method, matrices, forgetting)
     _write(out, fused, segments)
-    return Summary(len(votes), len(votes.vehicles), len(fused), broken)
+    return Summary(len(votes), len(fused), broken)
 
 
 def read_confusion(path: Path) -> Confusion:

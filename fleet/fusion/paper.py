@@ -27,7 +27,7 @@ def class_scores(votes: Votes, method: str, matrices: Floats, forgetting: float 
     weight = forgetting ** ((latest(segment, votes.time_s)[segment] - votes.time_s) / WEEK_S)
     cast = votes.vehicle * len(votes.classes) + votes.label
     worth = _worth(method, matrices).transpose(1, 0, 2).reshape(len(votes.classes), -1)
-    scores = np.array([np.bincount(segment, row[cast] * weight) for row in worth])
+    scores = np.array([np.bincount(segment, row[cast] * weight) for row in worth], dtype=float)
     return np.exp(scores - scores.max(axis=0)) if method == "matrix" else scores
 
 

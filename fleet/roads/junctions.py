@@ -25,7 +25,7 @@ def find_junctions(roads: Roads) -> Junctions:
     met = shapely.get_parts(shapely.intersection(lines[one], lines[other]))
     crossings_m = shapely.get_coordinates(met[shapely.get_type_id(met) == shapely.GeometryType.POINT])
     places_m = np.unique(np.concatenate([points_m[ends], crossings_m]), axis=0)
-    places = shapely.points(places_m)
+    places = np.asarray(shapely.points(places_m))
     place, line = tree.query(places, predicate="dwithin", distance=SNAP_M)
 
     start_m, length_m = roads.along_m[firsts], roads.along_m[lasts] - roads.along_m[firsts]

@@ -44,7 +44,8 @@ class Nearby:
         self._tree = KDTree(self._middle_m, balanced_tree=False)
 
     def feet(self, points_m: Floats) -> Feet:
-        _, found = self._tree.query(points_m, CHORDS_TRIED, distance_upper_bound=RADIUS_M + CHORD_M / 2)
+        reach_m = RADIUS_M + CHORD_M / 2
+        found = np.asarray(self._tree.query(points_m, CHORDS_TRIED, distance_upper_bound=reach_m)[1])
         point, rank = np.nonzero(found < len(self._segment))
         chord = found[point, rank]
         direction, offset_m = self._direction[chord], points_m[point] - self._middle_m[chord]

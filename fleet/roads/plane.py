@@ -15,4 +15,4 @@ class Plane:
 
     def metres(self, lon_lat: Floats) -> Floats:
         east_north = np.column_stack(self._project(*np.array(lon_lat.T)))
-        return np.clip(east_north, -1e9, 1e9)  # the far side of the Earth lies at infinity
+        return np.asarray(east_north.clip(-1e9, 1e9))  # the far side of the Earth lies at infinity

@@ -43,12 +43,10 @@ class Track(Columns):
         jumps, kept = np.flatnonzero(self.jumps()), np.ones(len(self), dtype=bool)
         for number, out in enumerate(jumps):
             if kept[out + 1] and kept[out]:
-                later = jumps[number : jumps.searchsorted(self._last_row(out))]
+                last_row = self.time_s.searchsorted(self.time_s[out] + LONGEST_EXCURSION_S)
+                later = jumps[number : jumps.searchsorted(last_row)]
                 displaced_m = np.hypot(*np.cumsum(self.points_m[later + 1] - self.points_m[later], axis=0).T)
                 undone = displaced_m < np.maximum.accumulate(displaced_m) / 3 + 2 * SPACING_M
                 if len(backs := later[1:][undone[1:]]):
                     kept[out + 1 : backs[0] + 1] = False
         return self[kept]
-
-    def _last_row(self, out: int) -> int:
-        return int(self.time_s.searchsorted(self.time_s[out] + LONGEST_EXCURSION_S))

@@ -10,7 +10,7 @@ PLACE = Place("p", "event", 50, 8, 90, 1, "pothole")
 VERDICTS = {"F": "false", "K": "known_structure", "R": "repaired", "O": "open"}
 
 
-def history(story, label="pothole", severity=1.0, starter=False):
+def history(story, label="pothole", severity=5.0, starter=False):
     """One letter an hour: x is a hit, a dot a clean pass, and a capital a verdict."""
     visits, verdicts = [], []
     for hour, letter in enumerate(story, 1):
@@ -65,13 +65,13 @@ def test_a_broken_sensor_neither_finds_nor_clears():
 
 def test_the_ranking_is_explained():
     expected = [
-        judged("xxx", severity=3.0, starter=True),
+        judged("xxx", severity=15.0, starter=True),
         judged("xxx"),
         judged("x.x."),
-        judged("xxx", label="sunken drain", severity=2.0),
+        judged("xxx", label="sunken drain", severity=10.0),
         judged("x"),
         judged("xxx", label="speed_bump"),
-        judged("xxxR", severity=9.0),
+        judged("xxxR", severity=40.0),
     ]
     assert rank(expected[::-1]) == expected
     assert [defect.starter for defect in expected[:2]] == [True, False]
