@@ -15,6 +15,7 @@ import threading
 import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
+from dataclasses import replace
 from pathlib import Path
 
 import msgspec
@@ -33,7 +34,7 @@ from simulator.chips.bus import I2cBus
 from simulator.chips.lsm9ds1 import Lsm9ds1
 from simulator.chips.mediatek import GpsQuirks, Mediatek
 from simulator.chips.ports import PtyReceiver
-from simulator.drive import simulate
+from simulator.drive import SCENES, simulate
 from simulator.replay.playback import Playback
 from trainer.drives import open_drives
 
@@ -93,7 +94,8 @@ def measure(folder: Path) -> Iterator[Figure]:
 
 
 def _in_real_time(paths: Paths) -> Iterator[Figure]:
-    samples, delays_s = simulate(2, 3).samples, []
+    busy = replace(SCENES["mixed"], surfaces=("smooth",), event_gap_m=(35, 50))
+    samples, delays_s = simulate(2, 3, scene=busy).samples, []
     playback = Playback(samples, samples.time_s[0] + 30 - time.monotonic(), 238)  # already under way
     bus, (near, far) = I2cBus(lambda _: None), socket.socketpair(type=socket.SOCK_SEQPACKET)
     bus.devices[0x6B] = Lsm9ds1(time.monotonic, playback.signal)

@@ -1,5 +1,6 @@
 """Hands drives to the card's own thread. Rows wait in memory while the card stalls or is full."""
 
+import contextlib
 import errno
 import math
 import secrets
@@ -121,9 +122,12 @@ class Card:
         try:
             if not self._recovered:
                 self._recovered = True  # one try: a damaged old drive must not stop a new one
-                recover(self._paths.drives, self._blank)
+                with contextlib.suppress(ValueError):  # rows that are none of ours
+                    recover(self._paths.drives, self._blank)
             while self._drives and self._write(self._drives[0]):
                 self._drives.popleft()
+            if not self._drives:
+                self._error = None
         except OSError as error:
             self._error = error
 

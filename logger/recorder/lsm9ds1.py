@@ -92,7 +92,7 @@ class Lsm9ds1:
             return False
         slots = list(SLOT.iter_unpack(self._burst(TRIAL_SLOTS)))[1:]
         left = self.waiting()[0]  # a chip may start to fill the room at once
-        popped = FIFO_SLOTS - TRIAL_SLOTS <= left <= FIFO_SLOTS - TRIAL_SLOTS // 2
+        popped = 0 <= left - (FIFO_SLOTS - TRIAL_SLOTS) <= 2
         return popped and all(2 < math.hypot(*slot[3:]) * MPS2_PER_COUNT < 30 for slot in slots)
 
     def _read(self, register: int) -> int:

@@ -17,6 +17,7 @@ from logger.recorder.lock import only_recorder
 from logger.recorder.loop import Recorder
 from roadpulse.errors import RoadpulseError
 from roadpulse.label_files import labels_path
+from roadpulse.mqtt import address_of
 from roadpulse.samples import Samples
 from roadpulse.settings import Settings, load_settings
 from simulator.chips.bus import NO_ACKNOWLEDGE
@@ -62,6 +63,7 @@ def replay(
         load_settings(paths.settings) if settings_file or paths.settings.exists() else (Settings(), [])
     )
     if broker:
+        address_of(broker)  # a slip of the hand should not cost a whole replay
         settings = msgspec.structs.replace(
             settings, broker=msgspec.structs.replace(settings.broker, url=broker)
         )

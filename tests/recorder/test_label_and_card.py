@@ -5,7 +5,7 @@ from roadpulse.label_files import labels_path, read_labels
 from roadpulse.samples import Samples
 from tests.support import run
 from trainer.cli import main
-from trainer.drives import write_drive_file
+from trainer.drives import open_drives, write_drive_file
 
 START_S = 1_700_000_000
 
@@ -95,7 +95,7 @@ def test_a_mistake_changes_nothing(drive, options, status, words):
 
 def test_several_drives_take_names_but_not_numbers(drive):
     other = drive.with_name("tuesday.csv.gz")
-    other.write_bytes(drive.read_bytes())
+    write_drive_file(other, open_drives([drive])[0].samples()[:-1])
     assert "one drive at a time" in run(main, "label", drive, other, "--drop", "2", status=1).stderr
     run(main, "label", drive, other, "--drop", "presses")
     assert stored(drive) == stored(other) == [(2, 80, "smooth")]

@@ -97,9 +97,9 @@ from pathlib import Path
 from tests.support.car import Car
 car = Car(Path(sys.argv[1]))
 car.hardware = replace(car.hardware, sync=os.fsync)
-for tenth in range(6000):
+for tenth in range(20_000):
     car.at(tenth / 10, os.write, 1, b"%d\\n" % tenth)
-car.run(600)
+car.run(2000)
 """
 
 
@@ -174,7 +174,7 @@ def stalling(folder, seconds):
     car.hardware = replace(car.hardware, sync=sync, new_thread=lambda: next(threads))
     car.at(3, going.clear)
     for time_s in np.arange(3.5, 4.6, 0.5):
-        car.at(time_s, stuck.wait, 0.5)
+        car.at(time_s, stuck.wait, 2)
     car.at(4 + seconds, going.set)
     car.run(seconds + 6)
     assert stuck.is_set()

@@ -34,14 +34,17 @@ def test_a_cold_receiver_on_a_pty_in_real_time(tmp_path):
     track = lambda time_s: Place(49 + time_s % 1000 * 1e-4, 8.4, 11.1)  # noqa: E731
     receiver = Mediatek(time.monotonic, track, time.time() - time.monotonic(), GpsQuirks(talker="GN"))
     hardware = replace(real_hardware(tmp_path), open_bus=lambda _: bus, open_pins=lambda _: pins)
+
+    def at_10_hz():
+        health = read_health(paths.recorder_health, RecorderHealth)
+        return receiver.fix_ms == 100 and health and health.drive and (health.gps_rate_hz or 0) > 8
+
     with PtyReceiver(receiver) as pty:
         recorder = Recorder(paths, Settings(gps=Gps(port=pty.path)), hardware)
         thread = threading.Thread(target=recorder.run)
         thread.start()
         try:
-            wait_for(
-                lambda: (h := read_health(paths.recorder_health, RecorderHealth)) and (h.gps_rate_hz or 0) > 8
-            )
+            wait_for(at_10_hz)
         finally:
             recorder.stop()
             thread.join()
