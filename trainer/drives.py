@@ -113,11 +113,13 @@ class Drive:
         if spans and len(outside) == len(spans):
             raise RoadpulseError(
                 f"{path}: every label lies outside the drive, which runs from {found.first_s:.3f} to "
-                f"{found.last_s:.3f}, while the first starts at {spans[0].start:.3f}. Use the drive's own timestamps."
+                f"{found.last_s:.3f}, while the first starts at {spans[0].start:.3f}. "
+                "Use the drive's own timestamps."
             )
         if outside:
             self._note(
-                f"Labels in {path.name} lie outside the drive: {len(outside)}, the first at {outside[0].start:.3f}."
+                f"Labels in {path.name} lie outside the drive: {len(outside)}, "
+                f"the first at {outside[0].start:.3f}."
             )
         return spans
 

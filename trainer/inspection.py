@@ -1,6 +1,7 @@
 """What a drive holds, and whether it is fit to use."""
 
 from collections import Counter
+from collections.abc import Iterator
 from datetime import UTC, datetime
 
 import msgspec
@@ -159,7 +160,7 @@ def inspect_drive(drive: Drive, model: Model | None = None) -> Inspection:
             best.forward if best.forward_evidence >= SOME_FORWARD_EVIDENCE else None,
             best.up,
             best.state,
-            [round(time_s - found.first_s, 1) for time_s in tally.moves_s],
+            sorted({round(time_s - found.first_s, 1) for time_s in tally.moves_s}),
         ),
         gyro=sensors.has_gyro,
         gaps=Gaps(gaps.count, round(gaps.seconds, 3), round(gaps.longest_s, 3)),
@@ -176,21 +177,22 @@ def inspect_drive(drive: Drive, model: Model | None = None) -> Inspection:
     return result
 
 
-def _problems(it: Inspection) -> list[str]:
-    unplaced = 1 - it.fixes.position_share
-    checks = {
-        f"Gaps take {it.gaps.seconds / it.seconds:.0%} of the time, and nothing is found in them.": it.gaps.seconds
-        > WORRYING_SHARE * it.seconds,
-        "Some shocks exceed the sensor's range, and will seem milder than they were.": it.clipped_samples,
-        "There are no positions, so findings cannot go on a map.": not it.fixes.count,
-        f"{unplaced:.0%} of the samples have no position.": it.fixes.count and unplaced > WORRYING_SHARE,
-        "There is no date, so a fleet cannot use the findings. Give --start.": it.utc is None,
-        "Too little turning, braking or speeding up was seen to be sure which way is forward.": it.mounting.state
-        != "calibrated",
-        "The sensor was moved, and its mounting had to be learnt again.": it.mounting.moves_s,
-    }
-    left_out = [f"No {kind} findings: {reason}." for kind, reason in it.left_out.items()]
-    return left_out + [problem for problem, holds in checks.items() if holds]
+def _problems(it: Inspection) -> Iterator[str]:
+    yield from (f"No {kind} findings: {reason}." for kind, reason in it.left_out.items())
+    if it.gaps.seconds > WORRYING_SHARE * it.seconds:
+        yield f"Gaps take {it.gaps.seconds / it.seconds:.0%} of the time, and nothing is found in them."
+    if it.clipped_samples:
+        yield "Some shocks exceed the sensor's range, and will seem milder than they were."
+    if not it.fixes.count:
+        yield "There are no positions, so findings cannot go on a map."
+    elif (unplaced := 1 - it.fixes.position_share) > WORRYING_SHARE:
+        yield f"{unplaced:.0%} of the samples have no position."
+    if it.utc is None:
+        yield "There is no date, so findings have no UTC time. For an app's file, give --start."
+    if it.mounting.state != "calibrated":
+        yield "Too little turning, braking or speeding up was seen to be sure which way is forward."
+    if it.mounting.moves_s:
+        yield "The sensor was moved, and its mounting had to be learnt again."
 
 
 def describe(it: Inspection) -> str:
@@ -199,39 +201,27 @@ def describe(it: Inspection) -> str:
     def vector(values: Vector | None) -> str:
         return "({:.2f}, {:.2f}, {:.2f})".format(*values) if values else "unknown"
 
-    fixes, moves = it.fixes, ", ".join(f"{time_s:.0f}" for time_s in it.mounting.moves_s)
+    fixes, gaps, mounting = it.fixes, it.gaps, it.mounting
+    start = datetime.fromtimestamp(it.utc, UTC) if it.utc and unix_unit(it.utc) == "s" else None
+    moves = "; moved at " + ", ".join(f"{time_s:.0f}" for time_s in mounting.moves_s) + " s"
+    classes = {
+        kind: ", ".join(f"{n} {label}" for label, n in each.items()) for kind, each in it.labels.items()
+    }
     rows = {
-        "Start": [
-            f"{datetime.fromtimestamp(it.utc, UTC):%Y-%m-%d %H:%M:%S} UTC"
-            if it.utc and unix_unit(it.utc) == "s"
-            else "unknown"
-        ],
-        "Samples": [
-            f"{it.samples:,} in {it.seconds:,.0f} s at {it.rate_hz:.1f} Hz, {'with' if it.gyro else 'no'} gyroscope"
-        ],
-        "Distance": ["unknown" if it.km is None else f"{it.km:.2f} km"],
-        "Gaps": [f"{it.gaps.count}, {it.gaps.seconds:.1f} s in all, the longest {it.gaps.longest_s:.1f} s"]
-        * bool(it.gaps.count),
-        "Clipping": [f"{it.clipped_samples} samples"] * bool(it.clipped_samples),
-        "Fixes": [
-            f"{fixes.count:,} with {fixes.jumps} jumps; a position for {fixes.position_share:.0%} of the samples, a speed for {fixes.speed_share:.0%}"
-        ]
-        * bool(fixes.count or fixes.speed_share),
-        "Units": [f"{name}: {unit}" for name, unit in it.units.items()] or ["Roadpulse's own"],
-        "Mounting": [
-            f"forward {vector(it.mounting.forward)}, up {vector(it.mounting.up)}"
-            + f"; moved at {moves} s" * bool(moves)
-        ],
-        "Labels": [
-            f"{kind}: " + ", ".join(f"{count} {label}" for label, count in counts.items())
-            for kind, counts in it.labels.items()
-        ],
-        "Problems": it.problems,
+        "Start": f"{start:%Y-%m-%d %H:%M:%S} UTC" if start else "unknown",
+        "Samples": f"{it.samples:,} in {it.seconds:,.0f} s at {it.rate_hz:.1f} Hz",
+        "Gyroscope": "yes" if it.gyro else "",
+        "Distance": "unknown" if it.km is None else f"{it.km:.2f} km",
+        "Gaps": gaps.count and f"{gaps.count}, {gaps.seconds:.1f} s in all, up to {gaps.longest_s:.1f} s",
+        "Clipping": it.clipped_samples and f"{it.clipped_samples} samples",
+        "Fixes": f"{fixes.count:,} with {fixes.jumps} jumps; a position for {fixes.position_share:.0%} "
+        f"of the samples, a speed for {fixes.speed_share:.0%}",
+        "Units": "\n".join(f"{name}: {unit}" for name, unit in it.units.items()) or "Roadpulse's own",
+        "Mounting": f"forward {vector(mounting.forward)}, up {vector(mounting.up)}"
+        + moves * bool(mounting.moves_s),
+        "Labels": "\n".join(f"{kind}: {text}" for kind, text in classes.items()),
+        "Problems": "\n".join(it.problems),
     }
     verdict = "not fit to use" if not it.usable else "usable, with limits" if it.problems else "fit to use"
-    lines = [
-        f"  {'' if row else title:10}{text}"
-        for title, texts in rows.items()
-        for row, text in enumerate(texts or ["none"])
-    ]
+    lines = [f"  {title:11}{text or 'none'}".replace("\n", "\n" + " " * 13) for title, text in rows.items()]
     return "\n".join([f"{it.drive} ({it.format}, id {it.id}): {verdict}", *lines])

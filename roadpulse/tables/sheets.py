@@ -44,9 +44,10 @@ class Sheet(ABC):
         self.above = self.head[header_row - 1] if header_row else []
         self._skip = header_row + 1
         units = self.body[0][: len(self.header)] if self.body else []
-        if any(map(UNIT.fullmatch, units)) and not any(re.match(r"[-+]?\d", unit) for unit in units):
-            pairs = zip_longest(self.header, units)
-            self.header = [f"{name} ({unit.strip('()[]')})" if unit else name for name, unit in pairs]
+        names_units = any(map(UNIT.fullmatch, units)) or set(units) - {""} == {"-"}
+        if names_units and not any(re.match(r"[-+]?\d", unit) for unit in units):
+            pairs = zip_longest(self.header, (unit.strip("()[]-") for unit in units))
+            self.header = [f"{name} ({unit})" if unit else name for name, unit in pairs]
             self._skip += 1
 
     @property
@@ -57,7 +58,7 @@ class Sheet(ABC):
     def pieces(self, columns: Mapping[str, int], drop_torn_line: bool = False) -> Iterator[Table]:
         """At least one table of these columns, without empty rows, remarks and repeats of the header."""
         width, line, wanted = len(self.header), self._skip + 1, sorted(set(columns.values()))
-        decimal = decimal_mark((row[i] for row in self.body for i in wanted if i < len(row)), self.separator)
+        decimal = decimal_mark([row[i] for row in self.body for i in wanted if i < len(row)], self.separator)
         no_row = pl.all_horizontal(pl.col(str(i)).is_null() for i in wanted)
         no_row |= pl.col("0").str.contains(NOT_A_ROW).fill_null(False)
         if self._heading:

@@ -1,5 +1,6 @@
 """A file, gzipped or not, or a member of a zip archive, read in pieces and within the size limit."""
 
+import gzip
 import io
 import json
 import zipfile
@@ -39,7 +40,7 @@ def unpacking(name: object) -> Iterator[None]:
     """Turns the many ways in which an archive can be broken into one message."""
     try:
         yield
-    except (zipfile.BadZipFile, igzip.BadGzipFile, zlib.error, isal_zlib.error, EOFError) as error:
+    except (zipfile.BadZipFile, gzip.BadGzipFile, zlib.error, isal_zlib.error, EOFError) as error:
         raise RoadpulseError(f"{name}: damaged or cut short ({error}). Copy or export it again.") from error
     except (NotImplementedError, RuntimeError) as error:
         raise RoadpulseError(f"{name}: cannot be unpacked ({error}). Unpack it yourself.") from error
@@ -78,7 +79,7 @@ class Source:
                 stream = stack.enter_context(stack.enter_context(zipfile.ZipFile(stream)).open(self.member))
             packed = stream.read(2) == GZIP_MAGIC
             stream.seek(0)
-            yield stack.enter_context(igzip.open(stream)) if packed else stream
+            yield stack.enter_context(igzip.open(stream)) if packed else stream  # type: ignore[no-untyped-call]
 
     def start(self, count: int = 8) -> bytes:
         with self.open() as stream:

@@ -68,11 +68,15 @@ class Table:
         default labels, or else as it most often is here."""
 
         def key(label: str) -> str:
-            return re.sub(r"(?<=\w)[\s_-]+(?=\w)", "_", unicodedata.normalize("NFKC", label).casefold())
+            return re.sub(
+                r"(?<=\w)[\s_-]+(?=\w)",
+                "_",
+                unicodedata.normalize("NFKC", label).casefold().removesuffix("."),
+            )
 
         cells = self.text(name)
         counts = dict(cells.value_counts(name=LINE).rows())
-        spellings = sorted(counts, key=lambda label: (counts[label], label))
+        spellings = sorted(counts, key=lambda label: (counts[label], -len(label), label))
         defaults = [label for labels in DEFAULT_LABELS.values() for label in labels]
         usual = {key(label): label for label in (*spellings, IGNORE, *defaults, *known)}
         last = cells[-1] if self.ends_open and len(cells) else ""

@@ -16,7 +16,8 @@ MONTHS = "jan feb mar apr may jun jul aug sep oct nov dec".split()  # noqa: SIM9
 DATE = r"(?<a>\d{1,4}|[a-z]{3,9})[-/. ]+(?<b>\d{1,2}|[a-z]{3,9})[-/., ]+(?<c>\d{4}|\d{1,2})"
 CLOCK = r"(?<h>\d{1,2})[-:.h](?<m>\d{1,2})(?:[-:.m](?<s>\d{1,2})(?:(?<mark>[.,:_ ])(?<part>\d+))?)?"
 ZONE = r"(?<zone>z|utc|gmt)?\s*(?:(?<sign>[-+])(?<zh>\d{1,2}):?(?<zm>\d\d)?)?"
-MOMENT = rf"^(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?(?:{DATE}(?:[t_, ]+|$))??(?:{CLOCK}\s*(?<half>[ap]m)?\s*{ZONE})?$"
+WEEKDAY = r"(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? "
+MOMENT = rf"^(?:{WEEKDAY})?(?:{DATE}(?:[t_, ]+|$))??(?:{CLOCK}\s*(?<half>[ap]m)?\s*{ZONE})?$"
 STOPWATCH = r"^(\d\d?:\d\d[.,]\d+)$"  # minutes and seconds, as Excel shows fine times
 COMPACT = r"^(\d{4})(\d\d)(\d\d)[t_ -](\d\d):?(\d\d):?(\d\d)"
 

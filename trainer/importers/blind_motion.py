@@ -103,7 +103,8 @@ def read_events(path: Path, first_s: float, shift_s: float) -> list[Span]:
             "{" in label and event.direction not in (0, 1)
         ):
             raise RoadpulseError(
-                f"{path}: event {number} cannot be read. Give a direction of 0 or 1, and a start and a later end as HH:MM:SS."
+                f"{path}: event {number} cannot be read. "
+                "Give a direction of 0 or 1, and a start and a later end as HH:MM:SS."
             )
         # An event that begins shortly before the log does is not one of the next day.
         midnight_s = shift_s - DAY_S * ((start_s + shift_s - first_s + 3600) // DAY_S)

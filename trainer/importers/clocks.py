@@ -27,6 +27,7 @@ LONGEST_FIX_STEP_S = 60.0
 COARSEST_CLOCK_S = 1.5
 STRAY_S = 3600.0  # a first or last row so far from the rest has a broken time
 FAR_ROWS = 10  # a row further out of place than this is more than jitter
+DAY_NUMBERS = "spreadsheet days"  # often rounded to a tenth of a second
 CLOCKS_BY_WORTH = ("utc", "local", "time of day", "elapsed")
 
 
@@ -58,6 +59,7 @@ def read_clock(table: Table, columns: Mapping[str, Meaning], recording: Recordin
         fine,
         key=lambda it: (
             sensor_named(columns[it].family) == "gyro",
+            found[it][1] == DAY_NUMBERS,
             CLOCKS_BY_WORTH.index(found[it][0].clock),
         ),
     )
@@ -114,7 +116,7 @@ def _counted_times(
         if EXCEL_YEARS_DAYS[0] < middle < EXCEL_YEARS_DAYS[1] and (
             step < 1e-4 or "day" in name.lower() or "dat" in name.lower()
         ):
-            return Times(from_excel_days(values), "local"), "spreadsheet days"
+            return Times(from_excel_days(values), "local"), DAY_NUMBERS
         if 0 < middle < 1 and 0 < step < 2e-5:
             return Times(past_midnight(np.round(values * DAY_S, 4)), "time of day"), "fractions of a day"
 
@@ -137,7 +139,8 @@ def _counted_times(
     why, unit = next(((why, unit) for why, unit in reasons.items() if unit), ("", None))
     if unit is None:
         raise recording.error(
-            f"column {name!r} rises in steps of {step:g}, which leaves its unit open. Give --time-unit s, ms, us or ns"
+            f"column {name!r} rises in steps of {step:g}, which leaves its unit open. "
+            "Give --time-unit s, ms, us or ns"
         )
     seconds = values if unit == "s" else np.round(values / round(1 / UNITS_S[unit]), 6)
     return Times(seconds, "utc" if unix_unit(middle) == unit else "elapsed"), f"{unit}, {why}"

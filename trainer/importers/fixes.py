@@ -39,7 +39,8 @@ def clean(time_s: Floats, gps: Floats, accuracy_m: Floats, note: Callable[[str],
     )
     if absent.any():
         note(
-            f"Positions that stand for no fix, or are vaguer than {WORST_ACCURACY_M:.0f} m, were left out: {absent.sum()}."
+            f"Positions that stand for no fix, or are vaguer than {WORST_ACCURACY_M:.0f} m, "
+            f"were left out: {absent.sum()}."
         )
         gps[absent, :3] = gps[absent & (gps[:, 3] == 0), 3] = np.nan
     if is_held(time_s, gps):

@@ -106,7 +106,10 @@ def _why_not(tables: list[Source], options: ReadOptions) -> str:
             "it is not a table with a time and three accelerations. Give a drive, or an app's export as CSV"
         )
     if all(cell[:1].isdigit() or cell[:1] in "-+" for cell in header):
-        return "it has no header. Add one, or number the columns, as in --column timestamp=1,x-accel=2,y-accel=3,z-accel=4"
+        return (
+            "it has no header. Add one, or number the columns, "
+            "as in --column timestamp=1,x-accel=2,y-accel=3,z-accel=4"
+        )
     if recognise(header, options).triples(""):
         return (
             f"none of its columns {_some(header)} is known as a time. Name it with --column timestamp=HEADING"

@@ -7,8 +7,13 @@ from typing import NamedTuple
 
 AXES = {
     **{axis: axis for axis in "xyz"},
-    "longitudinal": "x", "inline": "x", "lateral": "y", "vertical": "z",
-    "roll": "x", "pitch": "y", "yaw": "z",
+    "longitudinal": "x",
+    "inline": "x",
+    "lateral": "y",
+    "vertical": "z",
+    "roll": "x",
+    "pitch": "y",
+    "yaw": "z",
 }
 GLUED = r"[agwf]|la|gf(?:orce)?|\w*(?:acc|gyr|grav|rot|omega|rate)\w*|gra|axis|values?"
 UNITS = {
@@ -49,7 +54,8 @@ SCALARS = {
     "lat": (r"lat|latitude?|latitudine|gpslat|breite|breitengrad", NOT_A_FIX),
     "lon": (r"lon|long|lng|longitude?|longitudine|gpslong?|lange|langengrad", NOT_A_FIX),
     "speed": (
-        r"(gps|ground)?speed|velocity|vel|spd|sog|geschwindigkeit|vitesse|velocidade?|^v( |$)|^(kmh|kph|mph)$",
+        r"(gps|ground)?speed|velocity|vel|spd|sog|geschwindigkeit|vitesse|velocidade?"
+        r"|^v( |$)|^(kmh|kph|mph)$",
         NOT_A_FIX
         + r"|vertical|max|avg|average|mean|wind|engine|limit|angular|north|east|down|up|[xyzned]|rpm",
     ),

@@ -1,6 +1,7 @@
 """The one full pass over a drive's file, and what is kept from it."""
 
 import hashlib
+import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
@@ -16,7 +17,8 @@ from trainer.importers.options import ReadOptions
 
 KEPT_ROWS = 900_000  # 94 MB: a little over an hour at 238 Hz
 BLOCK_ROWS = 60_000
-OWN_FORMAT = "Roadpulse"
+# Readings of a unit that are worth no note.
+EVIDENT = re.compile(r"^[^,]*$|^up, by|(heading|format|app|as a date|as given)$")
 
 
 @dataclass
@@ -29,7 +31,7 @@ class Reading:
     last_s: float = np.nan
     utc_offset_s: float | None = None
     has_presses: bool = False
-    format: str = OWN_FORMAT
+    format: str = "Roadpulse"
     is_streamed: bool = True
     units: dict[str, str] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
@@ -106,9 +108,6 @@ def _read(path: Path, options: ReadOptions) -> tuple[Reading, list[Samples]]:
         recording.units,
         recording.notes,
     )
-    plain = ("by its heading", "by the format", "by the app", "by its size as a date", "as given")
-    if chosen := [
-        f"{name} {unit}" for name, unit in reading.units.items() if "," in unit and not unit.endswith(plain)
-    ]:
-        reading.notes.insert(0, f"Read {'; '.join(chosen)}.")
+    if chosen := [f"{name} {unit}" for name, unit in reading.units.items() if not EVIDENT.search(unit)]:
+        reading.notes.insert(0, f"Taken as: {'; '.join(chosen)}.")
     return reading, kept

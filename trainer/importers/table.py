@@ -73,8 +73,10 @@ def _load(sheet: Sheet, columns: Columns, numeric: list[str]) -> tuple[Table, di
     texts = [name for channel in TEXT_CHANNELS for name in columns.of(channel)]
     times = [*columns.of("time"), *columns.of("gps time")]
     places = {name: columns.places[name] for name in (*texts, *numeric)}
-    places |= {"format": columns.places[name] for name in columns.of("format")}
-    tables, parts = [], []
+    if version := columns.first("format"):
+        places["format"] = columns.places[version]
+    tables: list[Table] = []
+    parts = []
     for piece in sheet.pieces(places, drop_torn_line=True):
         piece.check_format(FORMAT)
         if not tables:  # a further row of the header, such as one that names each column's source

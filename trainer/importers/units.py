@@ -11,7 +11,7 @@ from trainer.importers import physics
 from trainer.importers.options import ACCEL_UNITS, GYRO_UNITS, SPEED_UNITS
 from trainer.importers.recording import Channel, Recording
 
-EDGE_S = 0.3  # one sensor may start and stop so much before another
+BRIDGE_S = 0.3  # a slower signal may start late, stop early or stumble for so long
 SURE_RATIOS = 10  # to overrule a heading
 LEAST_COUNTS_PER_G = 50
 
@@ -31,8 +31,8 @@ def at_times(channel: Channel, time_s: Floats) -> Floats:
     exact = (own_s[after] == time_s) | (own_s[after - 1] == time_s)
     values = np.column_stack([np.interp(time_s, own_s, axis) for axis in channel.values.T])
     values[~exact] = values[~exact].round(6)
-    in_gap = ~exact & (own_s[after] - own_s[after - 1] > gap_s(rate_hz(own_s)))
-    values[in_gap | (time_s < own_s[0] - EDGE_S) | (time_s > own_s[-1] + EDGE_S)] = np.nan
+    in_gap = ~exact & (own_s[after] - own_s[after - 1] > max(BRIDGE_S, gap_s(rate_hz(own_s))))
+    values[in_gap | (time_s < own_s[0] - BRIDGE_S) | (time_s > own_s[-1] + BRIDGE_S)] = np.nan
     return values
 
 
@@ -48,7 +48,7 @@ def choose_accel(recording: Recording) -> Channel:
     candidates = recording.all("accel") or recording.all("bare")
     if not candidates:
         raise recording.error(
-            "no row holds three accelerations. Name their columns with --column x-accel=HEADING"
+            "no row holds three accelerations. Export it again, or name them with --column x-accel=HEADING"
         )
     gravity = recording.best("gravity")
     whole = [it for it in candidates if _gravity_scale(it, recording)]
@@ -178,6 +178,6 @@ def gravity_sign(
                 f"gravity is negative in {accel.title}, as on an iPhone or an upturned sensor, and no turn "
                 "on a track tells which. Give --gravity down for an iPhone, else --gravity up"
             )
-        why, way = "assumed; give --gravity down for an iPhone's own sign", "up"
+        why, way = "assumed (an iPhone may need --gravity down)", "up"
     recording.units["gravity"] = f"{way}, {why}"
     return 1 if way == "up" else -1
