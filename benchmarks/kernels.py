@@ -36,7 +36,7 @@ def windows(folder: Path) -> Iterator[Figure]:
 
 def predictions(folder: Path) -> Iterator[Figure]:
     chance = np.random.default_rng(0)
-    classes = np.arange(2400) % CLASSES
+    classes = np.arange(4200) % CLASSES
     features = (
         chance.normal(size=(len(classes), FEATURES)) + 0.8 * chance.normal(size=(CLASSES, FEATURES))[classes]
     )

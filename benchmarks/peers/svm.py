@@ -3,6 +3,7 @@
 import json
 import sys
 import timeit
+import warnings
 
 import numpy as np
 import onnxruntime
@@ -10,6 +11,7 @@ from skl2onnx import to_onnx
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
 
+warnings.simplefilter("ignore", FutureWarning)
 saved, kernel = np.load(sys.argv[1]), sys.argv[2]
 scaler = StandardScaler().fit(saved["features"])
 svc = SVC(kernel=kernel, degree=2, coef0=1, gamma=1 / saved["features"].shape[1])

@@ -86,6 +86,9 @@ def _usable(
     if slow := [drive.name for drive in labelled if drive not in usable]:
         notes.append(f"Left out of {kind}, with under {least_hz:.0f} samples a second: {', '.join(slow)}.")
     lacking = [drive.name for drive, sensors in usable.items() if not sensors.has_gyro]
+    if lacking and kind == "manoeuvre":
+        notes.append(f"Left out of {kind}, with no gyroscope: {', '.join(lacking)}.")
+        return {drive: sensors for drive, sensors in usable.items() if sensors.has_gyro}
     if 0 < len(lacking) < len(usable):
         notes.append(f"Fitted {kind} without the gyroscope, which these lack: {', '.join(lacking)}.")
     return usable
