@@ -15,6 +15,7 @@ from logger.doctor.host import judge_card, judge_port
 from logger.doctor.links import judge_broker, judge_server
 from logger.doctor.power import judge_power
 from logger.doctor.readings import probe, watch_recorder
+from logger.doctor.status import unsent
 from logger.doctor.verdicts import Verdict, report
 from logger.health import CourierHealth, RecorderHealth
 from logger.paths import Paths
@@ -148,8 +149,7 @@ def _judge_courier(
     links = [judge_broker(settings.broker, has_time), judge_server(settings.server, has_time)]
     yield from links
     if courier := read_fresh_health(paths.courier_health, CourierHealth):
-        waiting = f"{courier.unsent_findings} findings and {courier.unsent_drives} drives wait to be sent."
-        yield Verdict("ok", "Courier", f"Model: {courier.model}. {waiting}")
+        yield Verdict("ok", "Courier", f"Model: {courier.model}. Unsent: {unsent(courier)}.")
         for fault in courier.faults:
             if fault not in said | {link.text for link in links} and not fault.startswith(
                 str(paths.settings)

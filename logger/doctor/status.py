@@ -42,13 +42,21 @@ def describe(status: DaemonStatus) -> str:
         rows += [
             ("Model", courier.model or "loading"),
             ("Broker", "connected" if courier.broker_connected else "not connected"),
-            ("Unsent", f"{courier.unsent_findings} findings, {courier.unsent_drives} drives"),
+            ("Unsent", unsent(courier)),
         ]
     else:
         rows.append(("Courier", "not running"))
-    rows.append(("Card", f"{status.drives} drives, {status.free_bytes / 1e9:.1f} GB free"))
+    rows.append(("Card", f"{_counted(status.drives, 'drive')}, {status.free_bytes / 1e9:.1f} GB free"))
     faults = dict.fromkeys(fault for health in (recorder, courier) if health for fault in health.faults)
     return "\n".join(f"{name:<10}{text}" for name, text in (*rows, *(("Fault", fault) for fault in faults)))
+
+
+def unsent(courier: CourierHealth) -> str:
+    return f"{_counted(courier.unsent_findings, 'finding')}, {_counted(courier.unsent_drives, 'drive')}"
+
+
+def _counted(count: int, noun: str) -> str:
+    return f"{count} {noun}{'s' * (count != 1)}"
 
 
 def _recorder_rows(health: RecorderHealth) -> list[tuple[str, str]]:

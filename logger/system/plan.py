@@ -14,7 +14,6 @@ from roadpulse.files import replace_file
 from roadpulse.settings import Settings
 from roadpulse.settings.system import Wifi
 
-HOST_NAME = re.compile(r"[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?")
 PUBLIC_KEY = re.compile(r"((?:ssh|ecdsa|sk)-[\w@.-]+)\s+(AAAA[A-Za-z0-9+/]{60,}=*)(?:[ \t].*)?", re.ASCII)
 PROFILES = "NetworkManager/system-connections"
 OWN = "roadpulse-system"
@@ -28,9 +27,13 @@ class Plan:
 
 
 def plan_system(settings: Settings) -> Plan:
-    plan = Plan()
-    _plan_hostname(plan, settings)
-    _plan_country(plan, settings)
+    """Takes loaded settings, whose names and country have been checked."""
+    named = settings.vehicle if settings.vehicle != Settings().vehicle else None
+    plan = Plan(settings.system.hostname or named)
+    if country := settings.system.country:
+        plan.files[f"{OWN}/country"] = f"COUNTRY={'GB' if country == 'UK' else country}\n"
+    elif settings.wifi:
+        plan.mistakes.append('WiFi needs a country. Give its two letters under [system], as country = "DE".')
     _plan_keys(plan, "ssh_keys", settings.system.ssh_keys)
     _plan_keys(plan, "admin_keys", settings.system.admin_keys)
     for number, wifi in enumerate(settings.wifi, 1):
@@ -50,27 +53,6 @@ def apply_plan(plan: Plan, run: Path = Path("/run")) -> None:
         replace_file(run / name, text.encode(), 0o600 if name.startswith(PROFILES) else 0o644)
     if plan.hostname:
         socket.sethostname(plan.hostname)
-
-
-def _plan_hostname(plan: Plan, settings: Settings) -> None:
-    name = settings.system.hostname.strip().lower().removesuffix(".local")
-    if HOST_NAME.fullmatch(name):
-        plan.hostname = name
-        return
-    if name:
-        plan.mistakes.append(
-            f"{name!r} cannot be a host name. Use up to 63 letters, digits and inner hyphens."
-        )
-    if settings.vehicle != Settings().vehicle and HOST_NAME.fullmatch(settings.vehicle):
-        plan.hostname = settings.vehicle
-
-
-def _plan_country(plan: Plan, settings: Settings) -> None:
-    country = settings.system.country.strip().upper()
-    if re.fullmatch("[A-Z]{2}", country):
-        plan.files[f"{OWN}/country"] = f"COUNTRY={'GB' if country == 'UK' else country}\n"
-    elif country or settings.wifi:
-        plan.mistakes.append('WiFi needs a country. Give its two letters under [system], as country = "DE".')
 
 
 def _plan_keys(plan: Plan, name: str, keys: tuple[str, ...]) -> None:

@@ -16,7 +16,16 @@ class Wifi(Struct, frozen=True, forbid_unknown_fields=True):
 class System(Struct, frozen=True, forbid_unknown_fields=True):
     """The Pi's name, country and SSH logins. They take effect at the next start."""
 
-    hostname: Annotated[str, Meta(description="Empty takes the vehicle's name.")] = ""
-    country: Annotated[str, Meta(description="Two letters. WiFi stays off without.", examples=["DE"])] = ""
+    hostname: Annotated[
+        str,
+        Meta(
+            pattern=r"\A([a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?)?\Z",
+            description="Letters, digits and inner hyphens, without .local. Empty takes the vehicle's name.",
+        ),
+    ] = ""
+    country: Annotated[
+        str,
+        Meta(pattern=r"\A([A-Z]{2})?\Z", description="Two letters. WiFi stays off without.", examples=["DE"]),
+    ] = ""
     ssh_keys: Annotated[tuple[str, ...], Meta(description="Public keys that may fetch drives.")] = ()
     admin_keys: Annotated[tuple[str, ...], Meta(description="Public keys that may log in as root.")] = ()

@@ -11,6 +11,7 @@ from pathlib import Path
 
 from roadpulse.errors import RoadpulseError
 from scripts.pi_setup.arm64 import run_with_arm64
+from scripts.pi_setup.installer import BOOT_FILES
 from scripts.pi_setup.manifest import init_format, write_manifest
 from scripts.pi_setup.partitions import MIB, Partition, add_data_partition
 from scripts.pi_setup.sealing import make_read_only, remove_identity
@@ -114,13 +115,13 @@ def _grow(root: Partition) -> None:
 
 
 def _install(root: Path, boot: Partition, data: Partition, work: Path) -> None:
-    """The boot partition is edited as a folder, since not every kernel can mount FAT."""
+    """The boot partition's files are edited in a folder, since not every kernel can mount FAT."""
     python = Path(os.path.realpath(root / "usr/bin/python3")).name.removeprefix("python")
     if not (root / "usr/lib/aarch64-linux-gnu").exists() or python == "3":
         raise RoadpulseError("The base image is not 64-bit Raspberry Pi OS. Give its arm64 image.")
     boot_copy, wheels = work / "boot", work / "wheels"
     boot_copy.mkdir()
-    run("mcopy", "-s", "-i", boot.for_mtools, "::*", boot_copy)
+    run("mcopy", "-i", boot.for_mtools, *(f"::{name}" for name in BOOT_FILES), boot_copy)
     say("Fetching the libraries")
     platforms = [f"--platform=manylinux_2_{minor}_aarch64" for minor in range(17, 37)]
     platforms.append("--platform=manylinux2014_aarch64")
@@ -135,4 +136,4 @@ def _install(root: Path, boot: Partition, data: Partition, work: Path) -> None:
     say("Making the root read-only")
     make_read_only(root, boot_copy, data.partuuid)
     remove_identity(root)
-    run("mcopy", "-so", "-i", boot.for_mtools, *boot_copy.iterdir(), "::")
+    run("mcopy", "-o", "-i", boot.for_mtools, *(boot_copy / name for name in BOOT_FILES), "::")

@@ -5,6 +5,7 @@ import grp
 import os
 import platform
 import shutil
+import socket
 import sys
 from pathlib import Path
 
@@ -17,6 +18,7 @@ from scripts.pi_setup.software import install_software
 from scripts.pi_setup.steps import PROJECT, copy_system_files, edit, output_of, run, run_as_root, say
 
 BOOT = Paths().settings.parent
+BOOT_FILES = ("config.txt", "cmdline.txt")
 RELEASES = ("bookworm", "trixie")
 FREE_BYTES = 500 * 2**20
 PACKAGES = (
@@ -83,7 +85,7 @@ def allow_only_keys(root: Path) -> None:
 
 def check_system() -> None:
     """Before anything is changed."""
-    for name in ("config.txt", "cmdline.txt"):
+    for name in BOOT_FILES:
         if not (BOOT / name).exists():
             raise RoadpulseError(
                 f"{BOOT / name}: missing, so this is no Raspberry Pi OS. Run this on the Pi."
@@ -141,3 +143,4 @@ def _start() -> None:
     run("systemctl", "restart", *UNITS, "avahi-daemon.service")
     run("systemctl", "reload-or-restart", "ssh.service")
     output_of("nmcli", "connection", "reload")
+    say(f"This Pi now answers to {socket.gethostname()}.local")

@@ -124,7 +124,7 @@ def _check_running(pi: VirtualPi) -> None:
     check("the host name is the vehicle's", pi.ask("hostname"), "van-7")
     avahi = "busctl call org.freedesktop.Avahi / org.freedesktop.Avahi.Server GetHostNameFqdn"
     check("mDNS announces it", pi.ask(avahi), 's "van-7.local"')
-    wifi = "nmcli --show-secrets --get-values wifi.ssid,wifi-sec.psk connection show roadpulse-1"
+    wifi = "nmcli -s -g 802-11-wireless.ssid,802-11-wireless-security.psk connection show roadpulse-1"
     check("NetworkManager knows the network", pi.ask(wifi), "Depot\nopen sesame")
 
 

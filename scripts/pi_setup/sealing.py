@@ -59,9 +59,11 @@ def make_read_only(root: Path, boot: Path, data_partuuid: str) -> None:
 
 def _read_only_fstab(fstab: str, data_partuuid: str) -> str:
     fstab = boot_files.with_mount_options(fstab, "/", ["ro"], ("rw", "x-systemd.growfs"))
-    fstab = boot_files.with_mount_options(fstab, str(BOOT), ["ro", "nofail"], ("rw",))
-    # With `nofail` a damaged partition still leaves SSH and the doctor's report.
-    fstab += f"PARTUUID={data_partuuid}  {Paths().state}  ext4  noatime,nodev,nosuid,noexec,nofail  0  2\n"
+    # A damaged partition must leave the rest running, but one that is only slow to appear is waited for.
+    spare = ["nofail", "x-systemd.device-timeout=15min"]
+    fstab = boot_files.with_mount_options(fstab, str(BOOT), ["ro", *spare], ("rw",))
+    options = ",".join(["noatime", "nodev", "nosuid", "noexec", *spare])
+    fstab += f"PARTUUID={data_partuuid}  {Paths().state}  ext4  {options}  0  2\n"
     mounted = fstab.split()
     return fstab + "".join(
         f"tmpfs  {folder}  tmpfs  nodev,nosuid,mode={mode}  0  0\n"

@@ -24,9 +24,7 @@ CAR_LIBRARIES = (
     "paho-mqtt",
     "pynmea2",
     "pyserial",
-    "scipy",
     "smbus2",
-    "tomlkit",
 )
 # Importing compiles just what the car uses, which a read-only root could not do later.
 LOAD_ALL = """\

@@ -9,9 +9,17 @@ from roadpulse.errors import RoadpulseError
 from scripts.pi_setup.partitions import read_partitions
 from scripts.pi_setup.steps import output_of
 
-PATIENCE_S = 1200
-# QEMU resets the board as soon as its watchdog is armed, and an emulated start is slow.
-FOR_QEMU = "console=ttyAMA0,115200 systemd.watchdog_sec=off systemd.default_timeout_start_sec=900"
+PATIENCE_S = 1800
+FOR_QEMU = " ".join(
+    (
+        "console=ttyAMA0,115200",
+        "systemd.watchdog_sec=off",  # QEMU resets the board as soon as its watchdog is armed
+        "modprobe.blacklist=cdc_subset,vc4,hci_uart,vchiq",  # the first would take the network card by turns
+        # Emulation is too slow for the units' limits, and for a user manager at each login.
+        "systemd.service_watchdogs=0 systemd.default_timeout_start_sec=900 systemd.mask=user@0.service",
+        "systemd.show_status=error",
+    )
+)
 
 
 class VirtualPi:
@@ -49,6 +57,7 @@ class VirtualPi:
         """The first host key is remembered, so another one later fails every login."""
         options = [f"Port={self.port}", f"IdentityFile={self.key}", "IdentitiesOnly=yes", "BatchMode=yes"]
         options += [f"UserKnownHostsFile={self.key}.hosts", "StrictHostKeyChecking=accept-new"]
+        options += ["ControlMaster=auto", f"ControlPath={self.key}-%r", "ControlPersist=60"]
         return ["-F/dev/null", *(f"-o{option}" for option in (*options, "ConnectTimeout=60"))]
 
     def ask(self, script: str) -> str:

@@ -9,28 +9,32 @@ from logger.system import clock
 from logger.system.plan import apply_plan, plan_system
 from roadpulse.errors import RoadpulseError
 from roadpulse.settings import Settings
+from roadpulse.settings.reading import parse_settings
 from roadpulse.settings.system import System, Wifi
 
 KEY = "ssh-ed25519 AAAAC3NzaC1lZDI1NTE5AAAAI" + "A" * 43
 
 
+def plan_of(text):
+    return plan_system(parse_settings(text, "roadpulse.toml")[0])
+
+
 @pytest.mark.parametrize(
-    ("vehicle", "typed", "expected", "mistakes"),
+    ("vehicle", "typed", "expected"),
     [
-        ("van-7", "", "van-7", 0),
-        ("van-7", " Depot-Van.local", "depot-van", 0),
-        ("van-7", "my van; reboot", "van-7", 1),
-        (Settings().vehicle, "", None, 0),
+        ("van-7", "", "van-7"),
+        ("van-7", " Depot-Van", "depot-van"),
+        ("van-7", "a; b", "van-7"),
+        ("a b", "", None),
     ],
 )
-def test_host_name(vehicle, typed, expected, mistakes):
-    plan = plan_system(Settings(vehicle=vehicle, system=System(hostname=typed)))
-    assert (plan.hostname, len(plan.mistakes)) == (expected, mistakes)
+def test_host_name(vehicle, typed, expected):
+    assert plan_of(f'vehicle = "{vehicle}"\n[system]\nhostname = "{typed}"').hostname == expected
 
 
-@pytest.mark.parametrize(("typed", "code"), [("de", "DE"), ("UK", "GB"), ("", None), ("DE\nX=1", None)])
+@pytest.mark.parametrize(("typed", "code"), [("de", "DE"), ("UK", "GB"), ("", None), ("DE\\nX=1", None)])
 def test_country(typed, code):
-    plan = plan_system(Settings(system=System(country=typed), wifi=(Wifi("Depot"),)))
+    plan = plan_of(f'[system]\ncountry = "{typed}"\n[[wifi]]\nssid = "Depot"')
     assert plan.files.get("roadpulse-system/country") == (code and f"COUNTRY={code}\n")
     assert bool(plan.mistakes) == (code is None)
 

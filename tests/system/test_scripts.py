@@ -164,6 +164,8 @@ def test_the_pi_gets_exactly_the_libraries_that_the_daemon_imports():
     graph = grimp.build_graph(
         "logger", "edge_infer", "roadpulse", include_external_packages=True, cache_dir=None
     )
+    for module in ("roadpulse.tables", "roadpulse.tables.table"):  # loaded only to read a label file
+        graph.remove_import(importer="roadpulse.label_files", imported=module)
     reached = set().union(*(graph.find_upstream_modules(name, True) for name in ("logger", "edge_infer")))
     owners = importlib.metadata.packages_distributions()
     needed = {owner.lower() for module in reached for owner in owners.get(module, ())}

@@ -1,12 +1,18 @@
 """The real installer and units under real systemd. No chip is attached, so the daemon runs sensor-less."""
 
 import json
+import shutil
+import subprocess
+import sys
 import time
 
 import pytest
 
-from tests.support import wait_for
+from roadpulse.archive import drive_digest, file_digests
+from tests.support import run, wait_for
+from tests.support.cards import Card
 from tests.support.container import Container
+from trainer.cli import main as trainer
 
 pytestmark = [pytest.mark.xdist_group("container"), pytest.mark.timeout(900)]
 
@@ -14,6 +20,7 @@ RECORDER, COURIER = "roadpulse-recorder", "roadpulse-courier"
 SETTINGS = "/boot/firmware/roadpulse.toml"
 AS_DAEMON = "setpriv --reuid=roadpulse --regid=roadpulse --init-groups"
 SSH = "-oBatchMode=yes -oStrictHostKeyChecking=accept-new -oIdentitiesOnly=yes"
+FIELDS = "802-11-wireless.ssid,802-11-wireless-security.psk"
 NETWORKS = [
     ("Café; [wifi] #1", " back\\slash $HOME; 'x' \"y\" # "),
     ("65;66;", "0123456789abcdef" * 4),
@@ -63,7 +70,7 @@ def test_the_daemon_is_ready_and_confined_despite_a_mistake_in_the_settings(pi, 
 
     # Even root can write little in the unit's view of the files.
     folders = ("/etc", "/opt/roadpulse", "/boot/firmware", "/var/lib/roadpulse", "/run/roadpulse")
-    may_write = [pi.attempt(f"nsenter -mt {pid} test -w {folder}").returncode == 0 for folder in folders]
+    may_write = [pi.attempt(f"nsenter -m -t {pid} test -w {folder}").returncode == 0 for folder in folders]
     assert may_write == [False, False, False, True, True]
 
 
@@ -102,7 +109,7 @@ def test_a_hung_recorder_is_killed_and_restarted_and_the_courier_is_left_alone(p
 
 def test_report_18_the_settings_file_alone_gives_wifi_and_the_name(pi):
     for number, network in enumerate(NETWORKS, 1):
-        ask = f"nmcli --show-secrets --escape no -g wifi.ssid,wifi-sec.psk connection show roadpulse-{number}"
+        ask = f"nmcli --show-secrets --escape no -g {FIELDS} connection show roadpulse-{number}"
         found = pi.attempt(f"LC_ALL=C.UTF-8 {ask}").stdout.split("\n")
         assert tuple(found[:2]) == network
     assert pi.show("roadpulse-radio", "SubState") == "exited"
@@ -123,6 +130,24 @@ def test_the_pull_login_reads_drives_leaves_markers_and_can_do_nothing_else(pi):
     ):
         assert sftp(pi, command).returncode != 0, command
     assert "uid=" not in pi.attempt(f"ssh {SSH} -i /root/pull roadpulse-pull@127.0.0.1 id").stdout
+
+
+def test_trainer_pull_fetches_a_drive_with_the_key_from_trainer_setup(pi, tmp_path):
+    run(trainer, "setup", "van-7", "--settings", tmp_path / "roadpulse.toml")
+    usual, drive = pi.sh(f"cat {SETTINGS}"), Card(tmp_path / "card").drive().folder
+    shutil.copytree(drive, f"/proc/{pi.pid}/root/root/{drive.name}")
+    pi.sh("cd /root; chown -R roadpulse: 0*; chmod -R o= 0*; mv 0* /var/lib/roadpulse/drives")
+    pi.write(SETTINGS, (tmp_path / "roadpulse.toml").read_text())
+    try:
+        pi.sh("systemctl restart roadpulse-settings")
+        inside = ["nsenter", f"--target={pi.pid}", "--net", sys.executable, "-m", "trainer"]
+        subprocess.run([*inside, "pull", "127.0.0.1", "--out", tmp_path / "drives"], check=True)
+    finally:
+        pi.write(SETTINGS, usual)
+        pi.sh("systemctl restart roadpulse-settings")
+    (copy,) = (tmp_path / "drives").glob("*/*/")
+    marker = pi.sh(f"{AS_DAEMON} cat /var/lib/roadpulse/copied/{drive.name}")
+    assert marker == drive_digest(file_digests(copy)) == drive_digest(file_digests(drive))
 
 
 def test_only_an_admin_key_gives_a_shell_and_no_password_is_asked_for(pi):
@@ -160,7 +185,7 @@ def test_the_doctor_reports_beside_the_settings_while_the_service_runs(pi):
     assert pi.show(RECORDER, "MainPID") == recorder
 
 
-def test_an_update_keeps_drives_settings_and_keys_and_reboot_and_poweroff_are_served(pi):
+def test_an_update_keeps_drives_settings_and_keys_across_a_requested_reboot(pi):
     pi.sh(f"{AS_DAEMON} sh -c 'echo samples >/var/lib/roadpulse/drives/kept'")
     files = (
         f"{SETTINGS} /boot/firmware/c*.txt /etc/ssh/ssh_host_*25519* /etc/passwd /var/lib/roadpulse/*/kept"
@@ -181,16 +206,18 @@ def test_an_update_keeps_drives_settings_and_keys_and_reboot_and_poweroff_are_se
     assert pi.sh(f"systemctl is-active {RECORDER} {COURIER}").split() == ["active", "active"]
     assert pi.sh("uname -n") == "van-7"
     assert sftp(pi, "ls /var/lib/roadpulse/drives/kept").returncode == 0
-    request(pi, "poweroff")
-    assert pi.wait_for_end() == 0
 
 
-def test_report_14_a_reboot_asked_for_during_the_power_off_wins(pi):
+@pytest.mark.parametrize(
+    ("last_look", "status"),
+    [("touch requests/reboot", 133), ("echo 6 lo >reboot-if", 133), ("echo 6 hi >reboot-if", 0)],
+)
+def test_report_14_the_ignition_returning_during_the_power_off_gives_a_reboot(pi, last_look, status):
     pi.kill()
     pi.boot()
-    # As the recorder does when its last look finds the ignition back on.
-    last_look = "[Service]\nExecStopPost=/usr/bin/touch /run/roadpulse/requests/reboot\n"
-    pi.write(f"/run/systemd/system/{RECORDER}.service.d/test.conf", last_look)
-    pi.sh("systemctl daemon-reload")
+    pi.write("/usr/bin/pinctrl", "#!/bin/sh\necho ' 6: ip    pu | lo // GPIO6 = input'\n")
+    stopping = f"[Service]\nExecStopPost=/bin/sh -c 'cd /run/roadpulse; {last_look}'\n"
+    pi.write(f"/run/systemd/system/{RECORDER}.service.d/test.conf", stopping)
+    pi.sh("chmod +x /usr/bin/pinctrl; systemctl daemon-reload")
     request(pi, "poweroff")
-    assert pi.wait_for_end() == 133
+    assert pi.wait_for_end() == status
