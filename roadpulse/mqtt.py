@@ -22,6 +22,7 @@ LONGEST_RETRY_S = 10  # the network may be there for only a few minutes a day
 LOGIN_REFUSALS = ("Not authorized", "Bad user name or password")
 
 log = logging.getLogger(__name__)
+log.addFilter(lambda record: "is not connected" not in str(record.msg))  # paho's, on an orderly stop too
 
 
 def address_of(url: str) -> tuple[str, int]:

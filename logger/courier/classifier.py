@@ -9,6 +9,7 @@ import msgspec
 from logger.courier.follower import Follower
 from logger.courier.ledger import Entry, Shelf
 from logger.courier.models import Models
+from logger.courier.privacy import Privacy
 from logger.paths import Paths
 from roadpulse.drive import INFO_NAME
 from roadpulse.errors import RoadpulseError
@@ -23,11 +24,12 @@ log = logging.getLogger(__name__)
 
 
 class Classifier:
-    def __init__(self, paths: Paths, shelf: Shelf, models: Models) -> None:
-        self._paths, self._shelf, self._models = paths, shelf, models
+    def __init__(self, paths: Paths, shelf: Shelf, models: Models, privacy: Privacy) -> None:
+        self._paths, self._shelf, self._models, self._privacy = paths, shelf, models, privacy
         self.waiting: list[Entry] = []
         self._followers: dict[str, Follower] = {}
         self._troubles: dict[str, tuple[float, str]] = {}  # when to try again, and why
+        self._made_again: set[str] = set()
         self._calibrated_by = ""
         self._remembered_s = time.monotonic()
 
@@ -41,8 +43,17 @@ class Classifier:
         done = [entry.name for entry in entries if entry.ledger.classified and entry.ledger.findings]
         self._calibrated_by = max([self._calibrated_by, *done])
 
-    def forget(self, entry: Entry) -> None:
+    def make_again(self, entry: Entry) -> None:
+        """Its findings file cannot be read. Without the samples, or at a second time, the rest is lost."""
         self._followers.pop(entry.name, None)
+        ledger = entry.ledger
+        if ledger.samples_given_up or entry.name in self._made_again:
+            ledger.findings = ledger.sent
+            self._give_up(entry, RoadpulseError("Its findings are damaged."))
+        else:
+            self._made_again.add(entry.name)
+            ledger.classified, ledger.findings = False, 0
+            entry.save()
 
     def faults(self) -> list[str]:
         recent = zip(range(RECENT_DRIVES), reversed(self._shelf.entries.values()), strict=False)
@@ -74,7 +85,7 @@ class Classifier:
                 self._remember(follower)
             self._troubles.pop(entry.name, None)
         except OSError as error:  # a full card, say, which may pass
-            self.forget(entry)
+            self._followers.pop(entry.name, None)
             why = f"Drive {entry.name} waits to be classified: {error.strerror}. Check the card."
             self._troubles[entry.name] = (time.monotonic() + RETRY_S, why)
             return False
@@ -83,7 +94,7 @@ class Classifier:
             self._give_up(entry, error)
             busy = True
         if entry.ledger.classified:
-            self.forget(entry)
+            self._followers.pop(entry.name, None)
         return busy
 
     def _start(self, entry: Entry) -> Follower:
@@ -95,7 +106,7 @@ class Classifier:
             model = self._models.current
             entry.ledger.model, entry.ledger.sent = model.id, 0
             entry.save()
-        return Follower(entry, model)
+        return Follower(entry, model, self._privacy)
 
     def _give_up(self, entry: Entry, error: Exception) -> None:
         """Its findings so far still go out, and its samples count as labelled, since nobody knows."""

@@ -49,7 +49,7 @@ class Courier:
         secret = card_secret(paths)
         self._privacy = Privacy(settings.privacy_zones, secret)
         self._shelf, self._models = Shelf(paths.drives), Models(paths)
-        self._classifier = Classifier(paths, self._shelf, self._models)
+        self._classifier = Classifier(paths, self._shelf, self._models, self._privacy)
         self._card = Card(paths, self._shelf, has_broker=bool(settings.broker.url))
         self._uploader = Uploader(settings, self._privacy, self._wake.set)
         self._link: Link | None = None
@@ -137,7 +137,8 @@ class Courier:
             link.report(self._status(), at_once and link.outbox.settled)
         link.send()
         while link.outbox.damaged:
-            self._classify_again(link.outbox.damaged.pop())
+            self._classifier.make_again(link.outbox.damaged.pop())
+            self._take_stock()
 
     def _take_stock(self) -> None:
         self._classifier.take_stock()
@@ -167,15 +168,6 @@ class Courier:
             request.unlink()
         if requests:
             self._take_stock()
-
-    def _classify_again(self, entry: Entry) -> None:
-        """Its findings file is damaged. Without the samples, what was not sent is lost."""
-        ledger = entry.ledger
-        ledger.classified = ledger.samples_given_up
-        ledger.findings = ledger.sent if ledger.samples_given_up else 0
-        entry.save()
-        self._classifier.forget(entry)
-        self._take_stock()
 
     def _listen_to_recorder(self) -> None:
         now_s = time.monotonic()

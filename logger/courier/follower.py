@@ -5,7 +5,9 @@ from collections import Counter
 from pathlib import Path
 
 from edge_infer import Finding, Model, Pipeline
+from edge_infer.passes import PASS_M
 from logger.courier.ledger import Entry
+from logger.courier.privacy import Privacy
 from roadpulse.drive import chunk_path, chunk_paths, read_info, whole_members
 from roadpulse.findings import encode_lines
 from roadpulse.messages import DriveTotals
@@ -60,8 +62,8 @@ class Tail:
 
 
 class Follower:
-    def __init__(self, entry: Entry, model: Model) -> None:
-        self.entry, self._model = entry, model
+    def __init__(self, entry: Entry, model: Model, privacy: Privacy) -> None:
+        self.entry, self._model, self._privacy = entry, model, privacy
         self._begin()
 
     def _begin(self) -> None:
@@ -76,10 +78,11 @@ class Follower:
         )
         self._tail = Tail(entry.folder)
         self._counts: Counter[str] = Counter()
-        self._first_s: float | None = None
         self._seconds = 0.0
         self._pressed = False
-        entry.ledger.findings = 0
+        if entry.ledger.zones_tag != self._privacy.tag:
+            entry.ledger.zones_tag, entry.ledger.sent = self._privacy.tag, 0
+        entry.ledger.findings, entry.ledger.totals = 0, DriveTotals(self.info.id, 0, 0, {})
         entry.findings_path.write_bytes(b"")
 
     def step(self) -> bool:
@@ -99,8 +102,6 @@ class Follower:
         if text.startswith(b"timestamp") and text.count(b"\n") == 1:
             return
         samples = parse_recorded_rows(text)
-        self._first_s = float(samples.time_s[0]) if self._first_s is None else self._first_s
-        self._seconds = float(samples.time_s[-1]) - self._first_s
         self._pressed |= bool(samples.buttons.any())
         self._keep(self.pipeline.feed(samples))
 
@@ -114,10 +115,17 @@ class Follower:
         self.entry.save()
 
     def _keep(self, findings: list[Finding]) -> None:
-        if findings:
-            with self.entry.findings_path.open("ab") as file:
-                file.write(encode_lines(findings))
-            self._counts.update(finding.kind for finding in findings)
-            self.entry.ledger.findings += len(findings)
-        km = round(self.pipeline.frontend.distance_m / 1000, 2)
-        self.entry.ledger.totals = DriveTotals(self.info.id, round(self._seconds), km, dict(self._counts))
+        if not findings:
+            return
+        with self.entry.findings_path.open("ab") as file:
+            file.write(encode_lines(findings))
+        # The totals are published, and must not tell how far a zone's edge is from home.
+        for finding in filter(None, map(self._privacy.finding, findings)):
+            self._counts[finding.kind] += 1
+            if finding.kind == "pass":
+                self._seconds += finding.end - finding.start
+        shown_m = PASS_M * (self._counts["pass"] - findings[-1].last)
+        km = (shown_m if self._privacy.tag else self.pipeline.frontend.distance_m) / 1000
+        ledger = self.entry.ledger
+        ledger.findings = self._counts.total()
+        ledger.totals = DriveTotals(self.info.id, round(self._seconds), round(km, 2), dict(self._counts))

@@ -23,15 +23,20 @@ log = logging.getLogger(__name__)
 
 class Ledger(msgspec.Struct, kw_only=True):
     format: int = FORMAT
-    model: str  # pinned when the drive is first seen; it names the run
+    model: str  # pinned when the drive is first seen
+    zones_tag: str = ""  # of the privacy zones under which the findings are counted and numbered
     classified: bool = False  # the findings file is final and durable
     failure: str | None = None  # why classifying stopped early
-    findings: int = 0
+    findings: int = 0  # those that may leave the car
     sent: int = 0  # the highest unbroken sequence number that was confirmed
     totals: DriveTotals | None = None
     labelled: bool = True  # until the whole drive has been read and shows no press
     uploaded: Literal["no", "redacted", "whole"] = "no"
     samples_given_up: bool = False
+
+    @property
+    def run(self) -> str:
+        return self.model + self.zones_tag
 
 
 class Entry:

@@ -31,7 +31,7 @@ class Link:
         wake: Callable[[], None],
     ) -> None:
         self._vehicle, self._privacy, self._on_model, self._wake = settings.vehicle, privacy, on_model, wake
-        self.outbox = Outbox(shelf, self._publish, needs_receipts=bool(settings.server.url))
+        self.outbox = Outbox(shelf, privacy, self._publish, needs_receipts=bool(settings.server.url))
         self._arrivals: deque[Callable[[], None]] = deque()
         self._started = self._ready = False
         self._status: Status | None = None
@@ -113,7 +113,7 @@ class Link:
 
     def _publish(self, finding: Finding) -> int:
         # Under today's name, since the broker and the server know the car by no other.
-        finding = msgspec.structs.replace(self._privacy.finding(finding), vehicle=self._vehicle)
+        finding = msgspec.structs.replace(finding, vehicle=self._vehicle)
         return self._client.publish(topic(self._vehicle, finding.kind), encode_finding(finding), 1).mid
 
     def _later(self, action: Callable[..., None], *arguments: object) -> None:

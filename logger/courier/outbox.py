@@ -5,12 +5,13 @@ With a server only its receipt confirms: a broker acknowledges even what its ful
 
 import logging
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from itertools import islice
 
 import msgspec
 
 from logger.courier.ledger import Entry, Shelf
+from logger.courier.privacy import Privacy
 from roadpulse.findings import Finding, decode_finding
 from roadpulse.messages import Receipt
 
@@ -28,30 +29,37 @@ class _Run:
     """How far one drive's findings have been published."""
 
     def __init__(self, entry: Entry) -> None:
-        self.entry, self.model = entry, entry.ledger.model
+        self.entry, self.name = entry, entry.ledger.run
         self.published = self.saved = entry.ledger.sent
         self.silent = False  # a receipt is overdue
         self.patience_s = PATIENCE_S
         self.heard_s = self.saved_s = time.monotonic()
-        self._place = (0, 0)  # a count of lines, and the offset after them
+        self._place = (0, 0, 0)  # so many outgoing findings were in so many lines and bytes
 
-    def read(self, after: int, count: int) -> list[Finding]:
-        passed, offset = self._place if self._place[0] <= after else (0, 0)
+    def read(self, after: int, privacy: Privacy) -> Iterator[Finding]:
+        """Those that may leave, numbered without holes."""
+        number, lines, offset = self._place if self._place[0] <= after else (0, 0, 0)
         with self.entry.findings_path.open("rb") as file:
             file.seek(offset)
-            lines = list(islice(file, after - passed, after - passed + count))
-            self._place = (after + count, file.tell())
-        findings = [decode_finding(line) for line in lines]
-        if [finding.sequence for finding in findings] != list(range(after + 1, after + count + 1)):
-            raise ValueError("findings are missing")
-        return findings
+            for line in file:
+                lines, offset, stored = lines + 1, offset + len(line), decode_finding(line)
+                if stored.sequence != lines:
+                    raise ValueError("findings are missing")
+                if finding := privacy.finding(stored):
+                    number += 1
+                    self._place = (number, lines, offset)
+                    if number > after:
+                        yield msgspec.structs.replace(finding, id=f"{finding.drive}/{self.name}/{number}")
 
 
 class Outbox:
     """`publish` gives the message's id, which comes back in `acknowledged`."""
 
-    def __init__(self, shelf: Shelf, publish: Callable[[Finding], int], needs_receipts: bool) -> None:
+    def __init__(
+        self, shelf: Shelf, privacy: Privacy, publish: Callable[[Finding], int], needs_receipts: bool
+    ) -> None:
         self._shelf, self._publish, self._needs_receipts = shelf, publish, needs_receipts
+        self._privacy = privacy
         self._runs: dict[str, _Run] = {}
         self._by_drive: dict[str, Entry] = {}
         self._flying: dict[int, tuple[_Run, int]] = {}
@@ -76,9 +84,10 @@ class Outbox:
             if entry.unsent or not entry.ledger.classified
         }
 
-    def start_over(self, entry: Entry) -> None:
+    def start_over(self, entry: Entry) -> _Run:
         """From what the ledger calls sent."""
         self._runs[entry.name] = _Run(entry)
+        return self._runs[entry.name]
 
     def reconnected(self) -> None:
         """Receipts are not kept for a car that is away, so it asks at once."""
@@ -93,7 +102,7 @@ class Outbox:
 
     def receipt(self, receipt: Receipt) -> None:
         entry = self._by_drive.get(receipt.drive)
-        if not self._needs_receipts or entry is None or receipt.run != entry.ledger.model:
+        if not self._needs_receipts or entry is None or receipt.run != entry.ledger.run:
             return
         ledger = entry.ledger
         sequence = max(0, min(receipt.sequence, ledger.findings) if ledger.classified else receipt.sequence)
@@ -112,10 +121,12 @@ class Outbox:
         for run in list(self._runs.values()):
             if not places or len(self._flying) >= IN_FLIGHT:
                 break
-            if run.model != run.entry.ledger.model:
-                self.start_over(run.entry)
-            elif run.entry.unsent:
+            if run.name != run.entry.ledger.run:
+                run = self.start_over(run.entry)
+            if run.entry.unsent:
                 try:
+                    if run.entry.ledger.zones_tag != self._privacy.tag:
+                        run = self._number_anew(run.entry)
                     # If the server is away, each further drive only knocks.
                     self._advance(run, WINDOW if silent < DRIVES_AT_ONCE or run.entry.ledger.sent else 1)
                 except (OSError, ValueError, msgspec.DecodeError) as error:
@@ -149,6 +160,16 @@ class Outbox:
             self._send(run, run.published, count)
             run.published += count
 
+    def _number_anew(self, entry: Entry) -> _Run:
+        """The zones have changed since it was classified."""
+        count = sum(1 for _ in _Run(entry).read(0, self._privacy))
+        entry.ledger.zones_tag, entry.ledger.findings, entry.ledger.sent = self._privacy.tag, count, 0
+        entry.save()
+        return self.start_over(entry)
+
     def _send(self, run: _Run, after: int, count: int) -> None:
-        for finding in run.read(after, count):
+        findings = list(islice(run.read(after, self._privacy), count))
+        if len(findings) < count:
+            raise ValueError("findings are missing")
+        for finding in findings:
             self._flying[self._publish(finding)] = (run, finding.sequence)

@@ -2,7 +2,7 @@
 
 Tracks that all stop at one circle point to its centre. So the circle that is really hidden is larger,
 and shifted by a secret that stays on the card. Speeds and turns would lead back from its edge, so they
-are left out with the positions.
+are left out with the positions. So would a count of what was left out, so what remains is numbered anew.
 """
 
 import gzip
@@ -54,6 +54,9 @@ class Privacy:
         # When zones are in doubt, all is held rather than blanked: it can still go once they are mended.
         self.holds_all = any(not math.isfinite(zone.radius_m) for zone in zones)
         self._circles = [EVERYWHERE] if self.holds_all else [_disguised(zone, secret) for zone in zones]
+        # Other zones give other numbers, so they name another run.
+        digest = hmac.digest(secret, msgspec.json.encode(sorted(map(repr, zones))), "sha256")
+        self.tag = f"-{digest.hex()[:6]}" if zones else ""
 
     def hides(self, lat: ArrayLike, lon: ArrayLike) -> Bools:
         hidden = np.zeros(np.shape(lat), dtype=bool)
@@ -61,8 +64,8 @@ class Privacy:
             hidden |= distance_m(circle.lat, circle.lon, lat, lon) <= circle.radius_m
         return hidden
 
-    def finding(self, finding: Finding) -> Finding:
-        """One that touches a zone, or may, becomes an empty pass: its number must still arrive."""
+    def finding(self, finding: Finding) -> Finding | None:
+        """None if it touches a zone, or may. The run's last must arrive, so it becomes an empty pass."""
         if not self._circles:
             return finding
         places = [point[1:] for point in finding.path or []]
@@ -70,8 +73,10 @@ class Privacy:
             places.append((finding.lat, finding.lon))
         if places and not self.hides(*np.transpose(places)).any():
             return finding
+        if not finding.last:
+            return None
         unknown = dict.fromkeys(("label", "confidence", "utc", "lat", "lon", "speed"))
-        known = {"id": finding.id, "vehicle": finding.vehicle, "model": finding.model, "last": finding.last}
+        known = {"id": finding.id, "vehicle": finding.vehicle, "model": finding.model, "last": True}
         empty = {"kind": "pass", "start": 0, "end": 0, "path": [], "assessed": []}
         return msgspec.convert(unknown | known | empty, Finding)
 

@@ -1,5 +1,6 @@
 import gzip
 
+import msgspec
 import numpy as np
 import pytest
 from hypothesis import given
@@ -8,6 +9,7 @@ from hypothesis import strategies as st
 from logger.courier import Courier
 from logger.courier.privacy import Privacy
 from roadpulse.geo import METRES_PER_DEGREE, distance_m
+from roadpulse.messages import DriveTotals
 from roadpulse.samples import parse_recorded_rows
 from roadpulse.settings import load_settings
 from roadpulse.settings.links import Zone
@@ -23,23 +25,44 @@ def chunk(texts):
     return b"".join(gzip.compress(text) for text in [HEADER + texts[0], *texts[1:]])
 
 
-def test_no_position_in_a_zone_is_published_and_the_numbers_stay_unbroken(tmp_path, mosquitto):
+def unnumbered(findings):
+    return [msgspec.structs.replace(finding, id="") for finding in findings]
+
+
+@pytest.mark.parametrize("zones_came_later", [False, True])
+def test_nothing_from_a_zone_is_published_and_the_numbers_stay_unbroken(
+    tmp_path, mosquitto, zones_came_later
+):
     card = Card(tmp_path)
     recording = card.drive(60)
-    destination = Zone(recording_end := START[0] + 1500 / METRES_PER_DEGREE, START[1], 100)
+    if zones_came_later:
+        card.deliver()
+    zones = (HOME, Zone(START[0] + 1500 / METRES_PER_DEGREE, START[1], 100))
     with Listener(mosquitto.broker) as listener:
-        card.deliver(broker=mosquitto.broker, privacy_zones=(HOME, destination))
-        wait_for(lambda: len(listener.findings) == len(recording.findings))
-    assert [finding.id for finding in listener.findings] == [finding.id for finding in recording.findings]
-    assert listener.findings[-1].last
-    shown = [finding for finding in listener.findings if finding in recording.findings]
+        card.deliver(broker=mosquitto.broker, privacy_zones=zones)
+        wait_for(lambda: listener.findings and listener.findings[-1].last)
+    *shown, last = listener.findings
+    assert [finding.sequence for finding in listener.findings] == list(range(1, len(shown) + 2))
+    assert all(finding in unnumbered(recording.findings) for finding in unnumbered(shown))
     lats = np.array([lat for f in shown for lat in (f.lat, *(point[1] for point in f.path or []))])
-    for centre in (START[0], recording_end):
-        assert 100 < distance_m(centre, 0, lats, 0).min() < 330
-    hidden = {
-        (f.kind, f.lat, f.lon, f.speed, f.utc, f.start, *f.path) for f in listener.findings if f not in shown
-    }
-    assert hidden == {("pass", None, None, None, None, 0)}
+    for zone in zones:
+        assert 100 < distance_m(zone.lat, 0, lats, 0).min() < 330
+    assert (last.lat, last.lon, last.speed, last.utc, last.start, last.path) == (
+        None,
+        None,
+        None,
+        None,
+        0,
+        [],
+    )
+    assert last.run not in {finding.run for finding in recording.findings}
+
+
+def test_the_totals_do_not_tell_the_distance_driven_in_a_zone(tmp_path):
+    card = Card(tmp_path)
+    recording = card.drive(30)
+    card.deliver(privacy_zones=(Zone(*START, 5000),))
+    assert recording.ledger.totals == DriveTotals(recording.info.id, 0, 0, {"pass": 1})
 
 
 def test_with_a_misspelt_zone_all_waits_until_it_is_mended(tmp_path, mosquitto):
@@ -58,7 +81,7 @@ def test_with_a_misspelt_zone_all_waits_until_it_is_mended(tmp_path, mosquitto):
         assert "no finding or drive leaves" in listener.statuses[-1].faults[0]
         card.paths.settings.write_text(mended)
         card.deliver(broker=mosquitto.broker, privacy_zones=(HOME,))
-        wait_for(lambda: recording.findings[-1] in listener.findings)
+        wait_for(lambda: unnumbered(recording.findings[-5:]) == unnumbered(listener.findings[-5:]))
 
 
 @given(st.floats(-80, 80), st.floats(-180, 180), st.floats(20, 20_000), st.binary(min_size=8))
