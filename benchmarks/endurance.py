@@ -5,6 +5,7 @@ starter model and a broker on loopback. The recorder's process also holds the em
 are of a fixed size, so only its growth is given; `daemon` has its real size.
 """
 
+import json
 import subprocess
 from collections.abc import Iterator
 from pathlib import Path
@@ -38,6 +39,10 @@ def measure(folder: Path) -> Iterator[Figure]:
     yield Figure(
         "Courier's memory at each hour", ", ".join(f"{size:.0f}" for size in courier_mb) + " MB", "flat"
     )
+    ends_s = [json.loads(line)["end"] for line in (drive / "findings.jsonl").read_text().splitlines()] or [
+        0.0
+    ]
+    yield Figure("Classified as it was recorded", f"{(max(ends_s) - ends_s[0]) / 3600:.1f} h", f"{HOURS} h")
     size_mb = sum(path.stat().st_size for path in chunk_paths(drive)) / 1e6
     yield Figure("Card space", f"{size_mb / HOURS:.1f} MB an hour", "at most 16")
     yield Figure("Faults at the end", "; ".join(faults) or "none", "none")
