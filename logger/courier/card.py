@@ -10,7 +10,6 @@ from logger.courier.ledger import Entry, Shelf
 from logger.paths import Paths
 from roadpulse.archive import drive_digest, file_digests
 from roadpulse.drive import chunk_paths
-from roadpulse.label_files import labels_path
 
 RESERVE_BYTES = 300_000_000  # about 19 hours of recording
 LAST_RESERVE_BYTES = 50_000_000  # only for this do unsent findings go
@@ -49,11 +48,14 @@ class Card:
         yield from ((entry, True) for entry in bare if not self._owes_findings(entry))
         full = [entry for entry in entries if not entry.ledger.samples_given_up]
         yield from ((entry, not self._owes_findings(entry)) for entry in full if self._copied(entry))
-        unlabelled = [e for e in full if not e.ledger.labelled and not labels_path(e.folder).exists()]
+        unlabelled = [entry for entry in full if not self._labelled(entry)]
         unlabelled.sort(key=lambda entry: entry.ledger.uploaded == "no")
         yield from ((entry, not self._owes_findings(entry)) for entry in unlabelled)
         if desperate:
             yield from ((entry, True) for entry in bare)
+
+    def _labelled(self, entry: Entry) -> bool:
+        return entry.ledger.labelled or (self._paths.drives / f"{entry.name}.labels.csv").exists()
 
     def _owes_findings(self, entry: Entry) -> bool:
         return self._has_broker and entry.unsent > 0

@@ -9,7 +9,7 @@ from importlib.metadata import version
 from logger.courier.card import Card
 from logger.courier.classifier import Classifier
 from logger.courier.clock import RECORDER_START_S, clock_is_set
-from logger.courier.ledger import Entry, Shelf
+from logger.courier.ledger import Shelf
 from logger.courier.link import Link
 from logger.courier.models import Models
 from logger.courier.privacy import Privacy, card_secret
