@@ -7,14 +7,14 @@ import msgspec
 import numpy as np
 
 from edge_infer.detector import Detection
+from edge_infer.events.choice import Chooser
 from edge_infer.events.shocks import LEAST_SPEED_MPS, Shocks
 from edge_infer.motion import Motion, Sensors
 from edge_infer.snippets.extractor import Settings, self_test
 from edge_infer.snippets.tape import known_speed_mps
-from edge_infer.svm import Svm
 from edge_infer.user_features import with_user_features
 from edge_infer.windows import Windows
-from roadpulse.arrays import Bools, Floats, Ints
+from roadpulse.arrays import Bools
 from roadpulse.labels import NOTHING
 from roadpulse.model import Part
 
@@ -58,16 +58,10 @@ class Shock(NamedTuple):
         return round(self.jolt_mps2 / math.pow(pace, SEVERITY_EXPONENT), 2)
 
 
-def choose(part: Part, chances: Floats) -> Ints:
-    """The likeliest class that gives a finding, if its chance reaches the part's threshold."""
-    nothing = np.array(part.classes) == NOTHING["event"]
-    return np.asarray(np.where(nothing, part.arrays["threshold"], chances).argmax(axis=1))
-
-
 class EventDetector:
     def __init__(self, part: Part, sensors: Sensors) -> None:
         settings = msgspec.convert(part.settings, Settings)
-        self._part, self._svm = part, Svm(part.arrays)
+        self._choose = Chooser(part)
         self._extractor = with_user_features(Shocks(settings, sensors), settings.user_features)
         self._columns = [
             self._extractor.names.index(name) for name in ("shake_range", "swell_range", "speed")
@@ -86,10 +80,10 @@ class EventDetector:
     def _classify(self, windows: Windows) -> list[Detection]:
         if not len(windows):
             return []
-        chances = self._svm.probabilities(self._svm.decisions(windows.features))
+        labels, chances = self._choose(windows.features)
         detections = []
-        for row, choice in enumerate(choose(self._part, chances).tolist()):
-            if (label := self._part.classes[choice]) == NOTHING["event"]:
+        for row, label in enumerate(labels):
+            if label == NOTHING["event"]:
                 continue
             start_s, end_s = windows.start_s[row], windows.end_s[row]
             shock = Shock(
@@ -98,9 +92,7 @@ class EventDetector:
             if not (self._last and shock.belongs_to(self._last)):
                 self._last, extras = shock, {"severity": shock.severity}
                 detections.append(
-                    Detection(
-                        windows.ready_s[row], "event", label, chances[row, choice], start_s, end_s, extras
-                    )
+                    Detection(windows.ready_s[row], "event", label, chances[row], start_s, end_s, extras)
                 )
         return detections
 

@@ -22,7 +22,7 @@ SLOTS_S = {
 WHEELBASES_M = np.linspace(2.3, 3.5, 5)
 SLOWEST_MPS = 1.5
 # No road turns a sensor so far within a second: it was knocked or picked up.
-HANDLED_RAD = 0.2
+HANDLED_RAD = 0.25
 HANDLED_MPS2 = 7.0
 
 _ROW_S = (np.arange(LENGTH) - (LENGTH - AFTER - 1)) / RATE_HZ

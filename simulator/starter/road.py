@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
+from unittest.mock import patch
 
 import msgspec
 import numpy as np
@@ -14,6 +15,8 @@ from edge_infer.motion import Sensors
 from roadpulse.findings import Kind
 from roadpulse.model import Model, Part
 from simulator.drive import SCENES, SimulatedDrive, simulate
+from simulator.physics.defects import SHAPES
+from simulator.starter.potholes import any_pothole
 from trainer.fitting.held_out import held_out_cases
 from trainer.fitting.learner import Examples
 from trainer.fitting.options import Options
@@ -45,14 +48,15 @@ def recording_of(drive: SimulatedDrive) -> Recording:
 def lesson(number: int) -> Recording:
     """Each has a road, a vehicle, a driver and a holder of its own."""
     scene = SCENES[STYLES[number % len(STYLES)]]
-    drive = simulate(
-        FIRST_SEED + number,
-        MINUTES,
-        vehicle="random",
-        scene=replace(scene, events=tuple(name for name in EVENTS if name in scene.events)),
-        rate_hz=RATES_HZ[number % len(RATES_HZ)],
-        gps="logger" if number % 4 else "phone",
-    )
+    with patch.dict(SHAPES, pothole=any_pothole):
+        drive = simulate(
+            FIRST_SEED + number,
+            MINUTES,
+            vehicle="random",
+            scene=replace(scene, events=tuple(name for name in EVENTS if name in scene.events)),
+            rate_hz=RATES_HZ[number % len(RATES_HZ)],
+            gps="logger" if number % 4 else "phone",
+        )
     return recording_of(drive)
 
 

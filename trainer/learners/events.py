@@ -1,30 +1,38 @@
 """Learns the default classifier for events."""
 
-import numpy as np
+import re
 
-from edge_infer.events import choose
+import numpy as np
+from sklearn.linear_model import LogisticRegression
+
+from edge_infer.events.choice import Chooser, best_events
 from edge_infer.events.shocks import Shocks
-from edge_infer.svm import Svm
 from edge_infer.windows import Windows
-from roadpulse.arrays import Floats
+from roadpulse.arrays import Bools, Floats
 from roadpulse.labels import IGNORE, NOTHING, UNKNOWN, labels_at
 from roadpulse.model import Part
-from trainer.fitting.learner import Examples, Labels
+from trainer.fitting.learner import Examples, Labels, TooFew
 from trainer.fitting.recording import Recording
+from trainer.learners.prior import with_prior
 from trainer.learners.snippets import SnippetLearner, true_weights
-from trainer.learners.svm import Fitted, Recipe, calibrated_odds, fit_held_out
+from trainer.learners.svm import Recipe
 
 GOOD = NOTHING["event"]
 SLACK_S = 0.25  # a shock may lie so far outside its label
 SETTLING_S = 0.6
-MOST_OF_A_CLASS = 900
-VARIANT_SHARE = 0.5
+VARIANT_SHARE = 0.5  # of the weight in calibration: tomorrow's car and holder will differ too
+# A level over the road's own, and timing, change least from car to car. A band's share changes most.
+EMPHASIS = {"_over_road$|^(duration|length|speed)$": 2.3, "_share$": 0.5}
+# Made-up cases that steady the calibration when real ones are few: evidence, and whether it was right.
+ANCHORS = np.array([(1, 1, 1), (-1, 1, 1), (1, -1, 1)]), np.array([True, False, False])
+ANCHOR_WEIGHT = 2.0
 
 
 class EventLearner(SnippetLearner):
     extractor = Shocks
     window_m, overlap = 5.0, 0.3
-    recipe = Recipe("rbf", penalty=1.0, feature_count=None, gamma=0.4, balance=0.5)
+    recipe = Recipe("rbf", penalty=0.6, feature_count=None, gamma=0.7)
+    balance = 0.6
     variation = 1.5
 
     def label(self, windows: Windows, recording: Recording) -> Labels:
@@ -49,23 +57,39 @@ class EventLearner(SnippetLearner):
         return labels
 
     def train(self, examples: Examples) -> Part:
-        fitted = fit_held_out(examples, self.chosen(examples, MOST_OF_A_CLASS), self._recipe)
-        weights = true_weights(examples, fitted.truth, VARIANT_SHARE)
-        arrays = fitted.arrays | {"odds": calibrated_odds(fitted.decisions, fitted.truth, weights)}
-        threshold = _threshold(fitted, Svm(arrays).probabilities(fitted.decisions), weights)
-        return self.part("events", fitted.classes, arrays | {"threshold": np.array(threshold)})
+        if not set(examples.labels) - {GOOD}:
+            raise TooFew("no labelled event was felt as a shock. Check the labels' times")
+        examples = with_prior(examples, self._settings.gyro, self._options)
+        if GOOD not in examples.labels:
+            raise TooFew(f"every shock would count as an event. Label some road as {GOOD}")
+        emphasis = [
+            next((by for pattern, by in EMPHASIS.items() if re.search(pattern, name)), 1.0)
+            for name in self.names
+        ]
+        fitted = self.fit(examples, np.array(emphasis))
+        choices, evidence = best_events(fitted.decisions, fitted.classes)
+        right, weights = choices == fitted.truth, true_weights(examples, fitted.truth, VARIANT_SHARE)
+        trust = _trust(evidence, right, weights)
+        threshold = _best_f1(evidence @ trust, right, weights, weights[examples.labels != GOOD].sum()) / 2
+        return self.part(
+            "events", fitted.classes, fitted.arrays | {"trust": trust, "threshold": np.array(threshold)}
+        )
 
     def predict(self, part: Part, examples: Examples) -> Labels:
-        svm = Svm(part.arrays)
-        return np.array(part.classes, dtype=object)[
-            choose(part, svm.probabilities(svm.decisions(examples.features)))
-        ]
+        return np.array(Chooser(part)(examples.features)[0], dtype=object)
 
 
-def _threshold(fitted: Fitted, chances: Floats, weights: Floats) -> float:
-    """With calibrated chances, F1 is highest at a threshold of half that F1. It is steadier than a search."""
-    something = np.array(fitted.classes) != GOOD
-    chances = chances * something
-    order = np.argsort(-chances.max(axis=1), kind="stable")
-    right = np.cumsum((weights * (chances.argmax(axis=1) == fitted.truth))[order])
-    return float((right / (np.cumsum(weights[order]) + weights[something[fitted.truth]].sum())).max())
+def _trust(evidence: Floats, right: Bools, weights: Floats) -> Floats:
+    """From evidence to the log odds of being right."""
+    regression = LogisticRegression(C=10, fit_intercept=False, solver="newton-cholesky").fit(
+        np.vstack([evidence, ANCHORS[0]]),
+        np.append(right, ANCHORS[1]),
+        sample_weight=np.append(weights, [ANCHOR_WEIGHT] * len(ANCHORS[1])),
+    )
+    return np.asarray(regression.coef_[0])
+
+
+def _best_f1(odds: Floats, right: Bools, weights: Floats, events: float) -> float:
+    """Calibrated chances give the highest F1 at a threshold of half that F1, which is steadier than a search."""
+    order = np.argsort(-odds, kind="stable")
+    return float((2 * np.cumsum((weights * right)[order]) / (np.cumsum(weights[order]) + events)).max())

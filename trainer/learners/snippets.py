@@ -21,11 +21,12 @@ from roadpulse.model import Part
 from trainer.fitting.learner import Examples, Labels
 from trainer.fitting.options import Options
 from trainer.fitting.recording import Recording
-from trainer.learners.svm import Arrays, Recipe
+from trainer.learners.svm import Arrays, Fitted, Recipe, fit_held_out
 from trainer.learners.variation import varied
 
 MOST_VARIANTS = 6  # of one window
-VARIANTS_OF_A_CLASS = 400  # from one drive
+VARIANTS_OF_A_CLASS = 1000  # from one drive
+MOST_EXAMPLES = 4500  # that one SVM learns from: its time grows with their square
 
 
 class SnippetLearner:
@@ -36,6 +37,7 @@ class SnippetLearner:
     window_m: ClassVar[float]
     overlap: ClassVar[float]
     recipe: ClassVar[Recipe]
+    balance: ClassVar[float]  # 1 gives each class the same weight, and 0 each real example
     variation: ClassVar[float]  # how unlike its window a variant is
 
     def __init__(self, kind: Kind, options: Options, sensors: Sensors) -> None:
@@ -79,16 +81,25 @@ class SnippetLearner:
             variants.features[first : first + BATCH, : len(own)] = np.array(list(own.values())).T
         return Examples.join([real[labelled], variants])
 
-    def chosen(self, examples: Examples, most: int) -> Bools:
-        """At most so many of each class to learn from. Variants keep a third of the room if they need it."""
-        most = self._options.thin or most
+    def fit(self, examples: Examples, emphasis: Floats | None = None) -> Fitted:
+        """A class's weight follows its real examples, however it was thinned or varied."""
+        chosen = self._chosen(examples)
+        classes = np.unique(examples.labels, return_inverse=True)[1]
+        counts = np.bincount(classes, chosen)
+        weights = np.maximum(np.bincount(classes, ~examples.augmented), 1) ** (1 - self.balance) / counts
+        weights *= counts.sum() / (weights @ counts)
+        return fit_held_out(examples, chosen, replace(self._recipe, class_weights=weights, emphasis=emphasis))
+
+    def _chosen(self, examples: Examples) -> Bools:
+        """A bounded number of each class to learn from. Variants keep half the room if they need it."""
+        most = self._options.thin or MOST_EXAMPLES // max(len(set(examples.labels)), 3)
         draw = np.random.default_rng(self._options.seed).random(len(examples))
         chosen = np.zeros(len(examples), dtype=bool)
         for label in set(examples.labels):
             rows = np.flatnonzero(examples.labels == label)
             rows = rows[draw[rows].argsort()]
             real, variants = rows[~examples.augmented[rows]], rows[examples.augmented[rows]]
-            real = real[: most - min(len(variants), most // 3)]
+            real = real[: most - min(len(variants), most // 2)]
             chosen[real] = chosen[variants[: most - len(real)]] = True
         return chosen
 

@@ -16,9 +16,8 @@ from roadpulse.model import Part
 from trainer.fitting.learner import Examples, Labels
 from trainer.fitting.recording import Recording
 from trainer.learners.snippets import SnippetLearner, true_weights
-from trainer.learners.svm import Recipe, calibrated_odds, fit_held_out
+from trainer.learners.svm import Recipe, calibrated_odds
 
-MOST_OF_A_CLASS = 900
 VARIANT_SHARE = 0.3
 TIE = (0.0, -0.7, 1.0)  # the smoother's evidence when two classes are as likely
 
@@ -26,7 +25,8 @@ TIE = (0.0, -0.7, 1.0)  # the smoother's evidence when two classes are as likely
 class SurfaceLearner(SnippetLearner):
     extractor = Cells
     window_m, overlap = 50.0, 0.8
-    recipe = Recipe("rbf", penalty=2.0, feature_count=None, gamma=0.4, balance=0.5)
+    recipe = Recipe("rbf", penalty=2.0, feature_count=None, gamma=0.4)
+    balance = 0.7
     variation = 0.6
 
     def label(self, windows: Windows, recording: Recording) -> Labels:
@@ -35,7 +35,7 @@ class SurfaceLearner(SnippetLearner):
     def train(self, examples: Examples) -> Part:
         # Good roads are driven faster, and a classifier that saw the speed would learn just that.
         examples = replace(examples, features=examples.features * (np.array(self.names) != "speed"))
-        fitted = fit_held_out(examples, self.chosen(examples, MOST_OF_A_CLASS), self._recipe)
+        fitted = self.fit(examples)
         # The smoother wants likelihoods, so every class weighs the same.
         weights = true_weights(examples, fitted.truth, VARIANT_SHARE)
         weights *= weights.sum() / len(fitted.classes) / np.bincount(fitted.truth, weights)[fitted.truth]

@@ -30,26 +30,33 @@ class Recipe:
     feature_count: int | None  # None takes all that vary
     aggregate: int | None = None
     gamma: float = 1.0  # over the number of dimensions
-    balance: float = 0.0  # 1 gives each class the same weight, and 0 each example
+    class_weights: Floats | None = None  # on the penalty, in the order of the classes' names
+    emphasis: Floats | None = None  # on each feature, once it is standardised
 
 
 def fit_pipeline(features: Floats, classes: Ints, recipe: Recipe) -> Pipeline:
     if not np.ptp(features, axis=0).any():
         raise TooFew("no feature varies, so the sensor seems dead")
     selector = ManovaSelector(recipe.feature_count) if recipe.feature_count else VarianceThreshold()
-    steps = [("select", selector), ("scale", StandardScaler())]
-    counts = np.bincount(classes)
-    if recipe.aggregate:
-        axes = min(recipe.aggregate, len(counts) - 1, selector.fit(features, classes).get_support().sum())
-        steps.append(("aggregate", LinearDiscriminantAnalysis(n_components=axes)))
+    scaler = StandardScaler()
+    steps = [("select", selector), ("scale", scaler)]
     points = Pipeline(steps).fit_transform(features, classes)
+    if recipe.emphasis is not None:
+        emphasis = recipe.emphasis[selector.get_support()]
+        emphasis = emphasis / np.sqrt(np.mean(emphasis**2))
+        scaler.scale_ /= emphasis
+        points *= emphasis
+    if recipe.aggregate:
+        axes = min(recipe.aggregate, len(set(classes)) - 1, points.shape[1])
+        steps.append(("aggregate", LinearDiscriminantAnalysis(n_components=axes)))
+        points = steps[-1][1].fit_transform(points, classes)
     svc = SVC(
         kernel=recipe.kernel,
         degree=2,
         coef0=1,
         gamma=recipe.gamma / points.shape[1],
         C=recipe.penalty,
-        class_weight=dict(enumerate((counts.mean() / counts) ** recipe.balance)),
+        class_weight=None if recipe.class_weights is None else dict(enumerate(recipe.class_weights)),
     )
     return Pipeline([*steps, ("svm", svc.fit(points, classes))])
 
