@@ -16,7 +16,7 @@ from roadpulse.findings import Kind
 from roadpulse.model import Model, Part
 from simulator.drive import SCENES, SimulatedDrive, simulate
 from simulator.physics.defects import SHAPES
-from simulator.starter.potholes import any_pothole
+from simulator.starter.road_shapes import any_pothole, any_speed_bump
 from trainer.fitting.held_out import held_out_cases
 from trainer.fitting.learner import Examples
 from trainer.fitting.options import Options
@@ -31,7 +31,7 @@ DRIVES, TEST_DRIVES, MINUTES = 180, 40, 4
 STYLES = ("mixed", "streets", "mixed", "country", "streets", "mixed", "country", "town", "motorway")
 RATES_HZ = (47, 100, 50, 100, 238)
 # Railway crossings are rare, so a doubtful shock should not be taken for one.
-EVENTS = (*["pothole"] * 5, *["speed_bump"] * 3, *["manhole", "light_damage"] * 2, "railway_crossing")
+EVENTS = (*["pothole"] * 5, *["speed_bump"] * 4, *["manhole", "light_damage"] * 2, "railway_crossing")
 LEARNERS: dict[Kind, tuple[type[SnippetLearner], Options]] = {
     "event": (EventLearner, Options(thin=2000, penalty=2.0)),
     "surface": (SurfaceLearner, Options(thin=1200)),
@@ -48,7 +48,7 @@ def recording_of(drive: SimulatedDrive) -> Recording:
 def lesson(number: int) -> Recording:
     """Each has a road, a vehicle, a driver and a holder of its own."""
     scene = SCENES[STYLES[number % len(STYLES)]]
-    with patch.dict(SHAPES, pothole=any_pothole):
+    with patch.dict(SHAPES, pothole=any_pothole, speed_bump=any_speed_bump):
         drive = simulate(
             FIRST_SEED + number,
             MINUTES,
