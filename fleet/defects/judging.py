@@ -10,7 +10,7 @@ from fleet.defects.verdicts import STRUCTURES, standing
 from roadpulse.hazards import Hazard
 
 HOUR_S = 3600.0
-URGENT_S = 24 * HOUR_S  # the time allowed for making a confirmed pothole safe
+URGENT_H = 24  # the time allowed for making a confirmed pothole safe
 POTHOLE_HAZARD_S = 14 * 24 * HOUR_S  # after its last hit
 SWERVE_HAZARD_S = 24 * HOUR_S
 CONFIRMING_HITS = 3

@@ -1,6 +1,7 @@
 """A road network: one row for each directed segment."""
 
 import io
+import math
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Self
@@ -45,6 +46,10 @@ class Network:
 
     def points(self, row: int) -> Floats:
         return self.lon_lat[self.offsets[row] : self.offsets[row + 1]]
+
+    def heading_deg(self, row: int) -> float:
+        (lon, lat), (to_lon, to_lat) = self.points(row)[[0, -1]]
+        return math.degrees(math.atan2((to_lon - lon) * math.cos(math.radians(lat)), to_lat - lat)) % 360
 
     def lines(self) -> NDArray[np.object_]:
         return shapely.from_ragged_array(shapely.GeometryType.LINESTRING, self.lon_lat, (self.offsets,))
