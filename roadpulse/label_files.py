@@ -8,6 +8,7 @@ from pathlib import Path
 
 from roadpulse.files import replace_file
 from roadpulse.labels import DEFAULT_LABELS, Span
+from roadpulse.spreadsheets import as_text, from_text
 
 FORMAT = 1
 SUFFIX = ".labels.csv"
@@ -18,8 +19,6 @@ HEADINGS = {
     "class": "label",
 }
 KINDS = {kind: kind for kind in DEFAULT_LABELS} | {"maneuver": "manoeuvre", "material": "surface"}
-# A spreadsheet would run a cell that starts so. An apostrophe in front keeps it text.
-FORMULA = re.compile(r"'*[-=+@]")
 
 
 def drive_name(drive: Path) -> str:
@@ -57,12 +56,12 @@ def read_labels(path: Path) -> list[Span]:
             raise table.error(
                 row, f"the span ends {start - end:.6g} s before it starts. Correct or swap the times"
             )
-        spans.append(Span(start, end, known, label.removeprefix("'") if FORMULA.match(label) else label))
+        spans.append(Span(start, end, known, from_text(label)))
     return spans
 
 
 def write_labels(path: Path, spans: Iterable[Span]) -> None:
-    rows = [(*span[:3], "'" * bool(FORMULA.match(span.label)) + span.label) for span in sorted(spans)]
+    rows = [(*span[:3], as_text(span.label)) for span in sorted(spans)]
     text = io.StringIO()
     csv.writer(text, lineterminator="\n").writerows([Span._fields, *rows])
     replace_file(path, text.getvalue().encode())

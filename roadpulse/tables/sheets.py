@@ -21,7 +21,9 @@ HEAD_ROWS = 300
 HEADER_WITHIN_ROWS = 100
 ZIP_MAGIC, OLD_EXCEL_MAGIC = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
 COMMA_IN_TIME = re.compile(r",(?=\d{1,9}Z)(?<=:\d\d,)")  # 09:10:11,000Z, which nobody quoted
-UNIT = re.compile(r"[\[(].*[\])]|[mµμun]?s(ec(ond)?s?)?|g|deg(rees)?|°|\S{1,4}/\S{1,5}|mph|kmh|knots", re.I)
+UNIT = re.compile(
+    r"[\[(].*[\])]|[mµμun]?s(ec(ond)?s?)?|[gm]|deg(rees)?|°|\S{1,4}/\S{1,5}|mph|kmh|knots", re.I
+)
 NOT_A_ROW = r"(?i)^(#+\s|//|```|[-=_*]{3,}[-=_*+|\s]*$|(grand )?(total|sum):?$)"
 
 

@@ -40,7 +40,7 @@ def unpacking(name: object) -> Iterator[None]:
     """Turns the many ways in which an archive can be broken into one message."""
     try:
         yield
-    except (zipfile.BadZipFile, gzip.BadGzipFile, zlib.error, isal_zlib.error, EOFError) as error:
+    except (zipfile.BadZipFile, gzip.BadGzipFile, zlib.error, isal_zlib.error, EOFError) as error:  # type: ignore[misc]
         raise RoadpulseError(f"{name}: damaged or cut short ({error}). Copy or export it again.") from error
     except (NotImplementedError, RuntimeError) as error:
         raise RoadpulseError(f"{name}: cannot be unpacked ({error}). Unpack it yourself.") from error

@@ -42,13 +42,11 @@ def from_excel_days(days: Floats) -> Floats:
     return np.round((days - EXCEL_EPOCH_DAYS) * DAY_S, 4)
 
 
-def past_midnight(seconds: Floats) -> Floats:
+def past_midnight(seconds: Floats, turn_s: float = DAY_S) -> Floats:
     """Times of day that go on counting where the clock starts again."""
-    known = np.isfinite(seconds)
-    counted = seconds.copy()
-    counted[known] = seconds[known] + DAY_S * np.cumsum(
-        np.round(-np.diff(seconds[known], prepend=seconds[known][:1]) / DAY_S)
-    )
+    known, counted = np.isfinite(seconds), seconds.copy()
+    steps_s = np.diff(seconds[known], prepend=seconds[known][:1])
+    counted[known] -= turn_s * np.cumsum(np.round(steps_s / turn_s) * (np.abs(steps_s) > 0.8 * turn_s))
     return counted
 
 
@@ -59,7 +57,8 @@ def parse_times(cells: pl.Series, day_first: Callable[[str], bool]) -> Times:
         .str.replace(COMPACT, "$1-$2-$3 $4:$5:$6")
         .str.replace_all("[\u00a0\u202f]", " ")
     )
-    text = text.str.replace(STOPWATCH, "0:$1")
+    if is_stopwatch := text.drop_nulls().head(1).str.contains(STOPWATCH).any():
+        text = "0:" + text
     parts = text.str.extract_groups(MOMENT).struct.unnest()
 
     def number(name: str) -> pl.Expr:
@@ -85,6 +84,8 @@ def parse_times(cells: pl.Series, day_first: Callable[[str], bool]) -> Times:
     else:
         whole_s = pl.when(valid & pl.col("a").is_null()).then(whole_s)
     whole, fractions = parts.select(whole=whole_s, fraction=fraction.fill_null(0)).to_numpy().T
+    if is_stopwatch:
+        return Times(past_midnight(whole + fractions, 3600), "elapsed")
     if not dated:
         return Times(past_midnight(whole + fractions), "time of day")
     zoned = parts["zone"].count() or parts["sign"].count()

@@ -120,6 +120,14 @@ def test_columns_without_a_header_are_numbered(tmp_path, table):
     np.testing.assert_array_equal(Drive(path, ReadOptions(columns)).samples().accel_mps2, table[ACCEL])
 
 
+@pytest.mark.parametrize("pattern", [None, "%H:%M:%S.%f", "%M:%S.%f"])
+def test_clocks_go_on_past_midnight(tmp_path, pattern):
+    table = saved.clean()[1000:2000]
+    time = dates(table["timestamp"], pattern) if pattern else table["timestamp"] % 86_400
+    samples = Drive(save(tmp_path / "a.csv", plain(table, time=time))).samples()
+    np.testing.assert_allclose(np.diff(samples.time_s), 0.02, atol=1e-5)
+
+
 def test_start_dates_a_file_of_elapsed_time(tmp_path, table):
     path = save(tmp_path / "a.csv", plain(table, time=table.index * 20))
     assert Drive(path).info.utc_offset_s is None
@@ -137,6 +145,7 @@ def test_start_dates_a_file_of_elapsed_time(tmp_path, table):
         (lambda it: it.assign(timestamp=dates(it["timestamp"] + 15, "%d.%m.%Y %H:%M")), "lost their seconds"),
         (lambda it: with_cells(it.astype(object), 5, speed="#DIV/0!"), "line 7: the speed '#DIV/0!'"),
         (lambda it: it.assign(lat=it["lat"] * 100), "not degrees"),
+        (lambda it: it.assign(timestamp=it["timestamp"] - 3600 * (it.index >= 700)), "back by 3600 s"),
         (lambda it: it.assign(format=2), "format 2 is too new"),
         (lambda it: it[:0], "no row"),
     ],

@@ -13,6 +13,7 @@ from tests.support.drive_files import ACCEL, GYRO, START_S
 from trainer.cli import main
 from trainer.drives import Drive, ReadOptions, open_drives
 from trainer.importers.convert import import_drive
+from trainer.importers.headings import meaning_of
 
 
 @pytest.mark.parametrize("write", saved.WRITERS)
@@ -34,6 +35,26 @@ def test_reader_gives_the_drive(tmp_path, write):
     copy = Drive(import_drive(pickle.loads(pickle.dumps(drive)), tmp_path / "out"))
     assert (copy.info, copy.labels(), copy.notes) == (drive.info, drive.labels(), [])
     assert len(open_drives([tmp_path])) == 1
+
+
+@pytest.mark.parametrize(
+    ("heading", "expected"),
+    [
+        ("GRAVITY X (m/s²)", ("gravity", "x", "m/s2")),
+        ("Acceleration Sensor(Y axis)(g)", ("accel", "y", "g")),
+        ("z_rate_of_rotation (deg/s)", ("gyro", "z", "deg/s")),
+        ("imu_ax", ("accel", "x", None)),
+        ("Horizontal Accuracy (m)", ("accuracy", "", None)),
+        ("GPS Speed (Meters/second)", ("speed", "", "m/s")),
+        ("utcTimeMillis", ("time", "", "ms")),
+        ("Magnetic field x (µT)", None),
+        ("accel_lat", None),
+        ("locationSpeedAccuracy(m/s)", None),
+    ],
+)
+def test_headings(heading, expected):
+    meaning = meaning_of(heading)
+    assert (meaning and meaning[:3]) == expected
 
 
 def test_toolbox_codes_become_labels_and_gps_time_gives_utc(tmp_path):

@@ -113,6 +113,14 @@ def phyphox_unpacked(folder, table):
     return folder / "phyphox"
 
 
+def phyphox_workbook(folder, table):
+    with pd.ExcelWriter(folder / "phyphox.xlsx") as book:
+        for name, columns in phyphox_tables(table).items():
+            if not name.startswith("Linear"):
+                pd.DataFrame(columns).to_excel(book, sheet_name=name[:-4].replace("/", " "), index=False)
+    return folder / "phyphox.xlsx"
+
+
 def sensor_logger_ios(folder, table):
     def timed(rows, columns):
         time_ns = (rows["timestamp"] * 1000).round().astype("int64") * 10**6
@@ -245,6 +253,7 @@ WRITERS = (
     toolbox_workbook,
     phyphox,
     phyphox_unpacked,
+    phyphox_workbook,
     sensor_logger_ios,
     sensorlog,
     physics_toolbox,

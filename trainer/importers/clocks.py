@@ -143,6 +143,8 @@ def _counted_times(
             "Give --time-unit s, ms, us or ns"
         )
     seconds = values if unit == "s" else np.round(values / round(1 / UNITS_S[unit]), 6)
+    if len(known) and known.min() >= 0 and DAY_S - 60 < known.max() * UNITS_S[unit] <= DAY_S:
+        return Times(past_midnight(seconds), "time of day"), f"{unit}, {why}"
     return Times(seconds, "utc" if unix_unit(middle) == unit else "elapsed"), f"{unit}, {why}"
 
 
@@ -156,12 +158,13 @@ def put_in_order(time_s: Floats, values: Floats, rows: Ints, table: Table, recor
     order = np.argsort(time_s, kind="stable")
     order = order[~_copies(time_s[order], values[order], recording)]
     far = np.abs(np.diff(order)) > FAR_ROWS
-    if np.count_nonzero(far[1:] & far[:-1]) >= FAR_ROWS:
+    # Sorting would shuffle two parts of the drive together, or put the later part long before the earlier.
+    leaps = (np.diff(order) < -FAR_ROWS) & (np.diff(time_s[order]) > 2 * FAR_ROWS * step_s)
+    if np.count_nonzero(far[1:] & far[:-1]) >= FAR_ROWS or leaps[1:-1].any():
         row = int(np.argmin(np.diff(time_s)))
         raise table.error(
             rows[row + 1],
-            f"the clock goes back by {time_s[row] - time_s[row + 1]:.4g} s and then repeats earlier times. "
-            "Split the file there",
+            f"the clock goes back by {time_s[row] - time_s[row + 1]:.4g} s. Split the file there",
         )
     if (np.diff(order) < 0).any():
         recording.note("Rows were out of order, and were sorted by time.")

@@ -11,7 +11,7 @@ from roadpulse.tables.sources import Source
 from trainer.importers.options import TABLE_SUFFIXES, ReadOptions
 
 # An app's export, unpacked, has a table that is named after its accelerometer and nothing else.
-SENSOR_TABLE = re.compile(r"(?i)((linear|total)[ _]?)?acc(el(erometer|eration)?)?\.\w+|raw data\.csv")
+SENSOR_TABLE = re.compile(r"(?i)(((linear|total)[ _]?)?acc(el(erometer|eration)?)?|raw data)\.(csv|tsv|txt)")
 LARGE_WORKBOOK_BYTES = 500_000  # too slow to look into, and too large to be anything but a drive
 
 
@@ -38,9 +38,7 @@ def _within(
 ) -> Iterator[Path]:
     seen.add(folder.resolve())
     entries = [it for it in sorted(folder.iterdir()) if not it.name.startswith((".", "~$", "__MACOSX"))]
-    if is_recorded(folder) or any(
-        SENSOR_TABLE.fullmatch(it.name) and it.name.lower().endswith(TABLE_SUFFIXES) for it in entries
-    ):
+    if is_recorded(folder) or _is_export([it.name for it in entries]):
         if is_recorded(folder) and not files.chunk_paths(folder) and len(seen) > 1:
             tell(f"{folder}: Passed over, since it holds no samples.")
         else:
@@ -55,6 +53,10 @@ def _within(
                 yield path
             elif not name.endswith((".txt", ".log")) and not Source(path).start(3).startswith(b"id,"):
                 tell(f"{path}: Passed over, since no time and accelerations are known in it.")
+
+
+def _is_export(names: list[str]) -> bool:
+    return any(map(SENSOR_TABLE.fullmatch, names)) and not any(it.endswith((".gz", ".zip")) for it in names)
 
 
 def _holds_a_drive(path: Path, options: ReadOptions) -> bool:

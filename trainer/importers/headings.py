@@ -43,8 +43,8 @@ NOT_A_READING = (
     r"|jerk|pedal|angularacc|^pos"
 )
 TRIPLES = {
-    "gyro": r"gyr|giro|rotationrate|rateofrotation|rotrate|angular|angvel|omega|drehrate|^w$|^rate$",
-    "accel": r"acc|acel|beschl|gforce|gsensor|^(a|la|gf)$",
+    "gyro": r"gyr|giro|rotationrate|rateofrotation|rotrate|angular|angvel|omega|drehrate|^(w|gy)$|^rate$",
+    "accel": r"acc|acel|beschl|gforce|gsensor|^(a|ac|la|gf)$",
     "gravity": r"grav|schwerkraft|^gra$",
     "g": r"^g$",  # gx is a rotation rate to some apps and gravity to others
 }
@@ -67,7 +67,7 @@ SCALARS = {
         r"(unix|epoch|sys|system|utc|local|gps)?time(stamp)?s?|date(time)?|datum|day|epoch|utc|unix|elapsed|uptime|millis"
         r"|micros|nanos|stamp|clock|yyyy|hh mm|(uhr)?zeit(stempel)?|temps|tiempo|tempo|heure|hora|fecha"
         r"|^(t|ts)( |$)|^(ms|secs?|(milli)?seconds)$",
-        r"zone|delta|diff|interval|lap|accuracy|offset|pedometer|activity|altimeter|battery",
+        r"zone|delta|diff|interval(?! since)|lap|accuracy|offset|pedometer|activity|altimeter|battery",
     ),
     "sensor": (r"^(sensor|sensor (type|name)|type)$", r"$^"),
 }
@@ -99,7 +99,7 @@ def _unit(quantity: str, text: str) -> str | None:
 
 def sensor_named(text: str) -> str | None:
     """The sensor of three axes that these words name."""
-    letters = re.sub(r"[\W\d_]", "", text)
+    letters = re.sub(r"\b(imu|mpu|phone|device|body|raw)\b|[\W\d_]", "", text)
     if re.search(NOT_A_READING, letters):
         return None
     return next((sensor for sensor, pattern in TRIPLES.items() if re.search(pattern, letters)), None)
@@ -108,7 +108,7 @@ def sensor_named(text: str) -> str | None:
 @lru_cache(maxsize=4096)
 def meaning_of(heading: str) -> Meaning | None:
     text = words(heading[:200])
-    split = re.sub(rf"\b({GLUED})([xyz])\b", r"\1 \2", text)
+    split = re.sub(rf"\b({GLUED})([xyz])\b(?<!ity)(?<!acy)", r"\1 \2", text)
     split = re.sub(rf"\b([xyz])({GLUED})\b", r"\1 \2", split)
     split = re.sub(r"\b(roll|pitch|yaw)rate\b", r"\1 rate", split)
     axes = [word for word in split.split() if word in AXES]

@@ -1,6 +1,7 @@
 """Our own format, a few minutes at a time: drive folders as written, and files that need no mending."""
 
 from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
@@ -40,12 +41,17 @@ def _parse(header: bytes, rows: bytes) -> Samples:
 def file_blocks(path: Path, skip: int = 0) -> Iterator[Samples]:
     """All but the first `skip` blocks, unchecked."""
     total, packed = 0, path.stat().st_size
-    with Source.of(path).open() as stream:
+    with Source.of(path).open() as stream, ThreadPoolExecutor(1) as inflater:
+
+        def piece() -> bytes:
+            return stream.read(PIECE_BYTES) + stream.readline(LONGEST_LINE)
+
         header, number = stream.readline(LONGEST_LINE), 0
         if not header.startswith(tuple(name.encode() for name in files.COLUMNS)):
             raise NeedsMending
-        while rows := stream.read(PIECE_BYTES):
-            rows += stream.readline(LONGEST_LINE)
+        coming = inflater.submit(piece)
+        while rows := coming.result():
+            coming = inflater.submit(piece)  # on another core, while this one is parsed
             check_size(path, total := total + len(rows), packed)
             if not rows.endswith(b"\n"):
                 raise NeedsMending
@@ -78,8 +84,8 @@ def _is_plain(block: Samples, is_first: bool) -> bool:
     if not len(steps_s):
         return not is_first
     rows = np.flatnonzero(~(np.isnan(block.gps_time_s) & np.isnan(block.lat) & np.isnan(block.speed_mps)))
-    gps = np.column_stack([block.gps_time_s, block.lat, block.lon, block.speed_mps])
-    fix_s, fix = time_s[rows], gps[rows]
+    fix_s = time_s[rows]
+    fix = np.column_stack([it[rows] for it in (block.gps_time_s, block.lat, block.lon, block.speed_mps)])
     placed, timed = np.isfinite(fix[:, 1:3]).all(axis=1), np.isfinite(fix[:, 3])
     ratios = physics.speed_ratios(fix_s[placed], fix[placed, 1:3], fix_s[timed], fix[timed, 3])
     return bool(
@@ -90,7 +96,7 @@ def _is_plain(block: Samples, is_first: bool) -> bool:
         and physics.speed_unit(ratios, SURE_RATIOS) in (None, "m/s")
         and not (fixes.placeholders(fix) | (fix[:, 3] < 0) | np.isinf(fix).any(axis=1)).any()
         and not ((fix[:, 0] < UNIX_YEARS_S[0]) | (fix[:, 0] > UNIX_YEARS_S[1])).any()
-        and not fixes.is_held(time_s, gps)
+        and not (len(rows) > len(block) / 4 and fixes.is_held(fix_s, fix))
     )
 
 

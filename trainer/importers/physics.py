@@ -13,6 +13,7 @@ from trainer.importers.options import ACCEL_UNITS, GYRO_UNITS, SPEED_UNITS
 GRAVITY_TOLERANCE = 0.15
 STEADY_SHARE = 0.6
 MOVING_MPS = 3.0
+SPEED_FIXES = 6  # over fewer, the scatter of positions adds to the distance; over more, bends take from it
 SPEED_TOLERANCES = {"m/s": 0.2, "km/h": 0.2, "mph": 0.06, "knots": 0.06}  # the last two are 15% apart
 TURN_RAD = np.radians(20)
 TURN_FIXES = 4  # a turn is measured across so many, about a second apart
@@ -63,13 +64,14 @@ def speed_ratios(fix_s: Floats, position: Floats, speed_s: Floats, speed: Floats
     if len(fix_s) < 3 or len(speed_s) < 2:
         return np.empty(0)
     fix_s, position = _each_second(fix_s, position)
-    spans_s = fix_s[2:] - fix_s[:-2]
-    covered_m = distance_m(*position[:-2].T, *position[2:].T)
+    span = min(SPEED_FIXES, max(2, len(fix_s) // 4))
+    spans_s = fix_s[span:] - fix_s[:-span]
+    covered_m = distance_m(*position[:-span].T, *position[span:].T)
     steps = np.diff(speed_s) * (speed[1:] + speed[:-1]) / 2
     integral = np.interp(fix_s, speed_s, np.append(0, np.cumsum(steps)))
-    claimed = integral[2:] - integral[:-2]
-    usable = (spans_s < 12) & (covered_m > MOVING_MPS * spans_s) & (claimed > 0)
-    usable &= (fix_s[:-2] >= speed_s[0]) & (fix_s[2:] <= speed_s[-1])
+    claimed = integral[span:] - integral[:-span]
+    usable = (spans_s < 6 * span) & (covered_m > MOVING_MPS * spans_s) & (claimed > 0)
+    usable &= (fix_s[:-span] >= speed_s[0]) & (fix_s[span:] <= speed_s[-1])
     ratios: Floats = covered_m[usable] / claimed[usable]
     return ratios
 
@@ -79,7 +81,7 @@ def speed_unit(ratios: Floats, least: int) -> str | None:
     if len(ratios) < least:
         return None
     low, ratio, high = np.quantile(ratios, [0.25, 0.5, 0.75])
-    doubt = (high - low) / ratio / np.sqrt(len(ratios))
+    doubt = (high - low) / ratio / np.sqrt(max(1, len(ratios) / SPEED_FIXES))  # the spans overlap
     fits = (it for it, scale in SPEED_UNITS.items() if abs(ratio / scale - 1) + doubt < SPEED_TOLERANCES[it])
     return next(fits, None)
 

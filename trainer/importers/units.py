@@ -121,7 +121,7 @@ def speed_scale(speed: Channel, position: Channel | None, recording: Recording) 
     if position:
         ratios = physics.speed_ratios(position.time_s, position.values, speed.time_s, speed.values[:, 0])
     shown = physics.speed_unit(ratios, SURE_RATIOS if stated else 3)
-    if shown and shown != stated and not given:
+    if shown and shown != stated and not given and {shown, stated} != {"mph", "knots"}:
         unit, why = shown, "by the positions" + (f", not {stated}" if stated else "")
     elif stated:
         unit, why = (
@@ -172,8 +172,8 @@ def gravity_sign(
     }
     why, way = next(((why, way) for why, way in reasons.items() if way), ("", None))
     if way is None:
-        x, y, z = np.median(accel.values, axis=0) / GRAVITY_MPS2
-        if has_gyro and abs(x) < 0.5 and max(y, z) < 0.2:
+        _, y, z = np.median(accel.values, axis=0) / GRAVITY_MPS2
+        if has_gyro and y + z < -0.6:
             raise recording.error(
                 f"gravity is negative in {accel.title}, as on an iPhone or an upturned sensor, and no turn "
                 "on a track tells which. Give --gravity down for an iPhone, else --gravity up"
