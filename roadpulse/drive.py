@@ -19,6 +19,7 @@ GPS_COLUMNS = ("gps-timestamp", "lat", "lon", "speed")
 BUTTON_COLUMNS = ("surface-button", "event-button")
 COLUMNS = ("timestamp", *ACCEL_COLUMNS, *GYRO_COLUMNS, *GPS_COLUMNS, *BUTTON_COLUMNS)
 READ_STEP_BYTES = 1 << 13
+MAX_CHUNK_BYTES = 256_000_000  # unpacked; the recorder writes about 1 MB
 
 
 class Gap(msgspec.Struct, frozen=True):
@@ -67,11 +68,11 @@ def chunk_paths(folder: Path) -> list[Path]:
 
 
 def whole_members(data: bytes) -> Iterator[tuple[bytes, int]]:
-    """The text of each intact gzip member and the offset after it, up to the first torn one.
+    """The text of each intact gzip member and the offset after it, up to a torn one or the size limit.
 
     A chunk's first member starts with the header line, and every member holds whole rows.
     """
-    view, offset = memoryview(data), 0
+    view, offset, unpacked = memoryview(data), 0, 0
     while offset < len(data):
         inflater, pieces = zlib.decompressobj(wbits=31), []
         while not inflater.eof and offset < len(data):
@@ -79,6 +80,8 @@ def whole_members(data: bytes) -> Iterator[tuple[bytes, int]]:
             try:
                 pieces.append(inflater.decompress(step))
             except zlib.error:
+                return
+            if (unpacked := unpacked + len(pieces[-1])) > MAX_CHUNK_BYTES:
                 return
             offset += len(step) - len(inflater.unused_data)
         if inflater.eof:

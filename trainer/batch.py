@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import TypeVar
+from typing import Generic, NamedTuple, TypeVar
 
 from roadpulse.errors import RoadpulseError
 from trainer.drives import Drive
@@ -10,6 +10,11 @@ from trainer.drives import Drive
 T = TypeVar("T")
 Progress = Callable[[str, int, int], None]  # the step, how much of it is done, and of how much
 WORTH_PROCESSES_BYTES = 12_000_000  # less is done before new processes have loaded their libraries
+
+
+class _Done(NamedTuple, Generic[T]):
+    drive_id: str
+    value: T
 
 
 class Batch:
@@ -25,16 +30,19 @@ class Batch:
         return bool(self.cluster) or (len(drives) > 1 and size_bytes > WORTH_PROCESSES_BYTES)
 
     def each(self, jobs: Sequence[tuple[Drive, Callable[[Drive], T]]]) -> Iterator[tuple[Drive, T]]:
-        """Each drive with what its work gave, in order."""
-        drives = [drive for drive, _ in jobs]
+        """Each drive with what its work gave, in order. Of copies under other names, only the first."""
+        drives, seen = [drive for drive, _ in jobs], set()
         outcomes = self._spread(jobs) if self.is_parallel(drives) else (_attempt(*job) for job in jobs)
         for outcome, drive in zip(outcomes, drives, strict=True):
             if isinstance(outcome, RoadpulseError):
                 self.failures.append(str(outcome))
-            else:
-                yield drive, outcome
+            elif outcome.drive_id not in seen:
+                seen.add(outcome.drive_id)
+                yield drive, outcome.value
 
-    def _spread(self, jobs: Sequence[tuple[Drive, Callable[[Drive], T]]]) -> Iterator[T | RoadpulseError]:
+    def _spread(
+        self, jobs: Sequence[tuple[Drive, Callable[[Drive], T]]]
+    ) -> Iterator[_Done[T] | RoadpulseError]:
         import joblib
 
         calls = (joblib.delayed(_attempt)(*job) for job in jobs)
@@ -44,9 +52,9 @@ class Batch:
             yield from parallel(calls)
 
 
-def _attempt(drive: Drive, work: Callable[[Drive], T]) -> T | RoadpulseError:
+def _attempt(drive: Drive, work: Callable[[Drive], T]) -> _Done[T] | RoadpulseError:
     try:
-        return work(drive)
+        return _Done(drive.info.id, work(drive))
     except RoadpulseError as error:
         named = drive.path.name in str(error)
         return error if named else RoadpulseError(f"{drive.path}: {error}")

@@ -50,6 +50,7 @@ class Gathered:
 
 def gather(drives: Sequence[Drive], options: Options, batch: Batch, progress: Progress) -> Gathered:
     gathered = Gathered()
+    drives = sorted(drives, key=lambda drive: not labels_path(drive.path).exists())  # of copies, the labelled
     surveys = list(batch.each([(drive, partial(_survey, options=options)) for drive in drives]))
     learners: dict[Drive, dict[Kind, Learner]] = {}
     for kind in LABELLED_KINDS:
