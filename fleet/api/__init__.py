@@ -1,0 +1,1 @@
+"""The HTTP side: who may ask, the drive archive, and the web map behind the login."""

@@ -1,0 +1,1 @@
+"""Serving a real fleet: certificates, logins, Mosquitto, the systemd unit, backups."""

@@ -1,0 +1,100 @@
+"""The repair list, and people's verdicts on it."""
+
+import time
+from collections import Counter
+from typing import get_args
+
+import msgspec
+import sqlalchemy as sa
+
+from fleet.defects import Defect, Verdict, rank, verdict_labels
+from fleet.defects.records import VerdictState
+from fleet.derive.judging import PLACES_AT_ONCE, decode_defect, judgements, store_judgements
+from fleet.derive.learning import learnt_of
+from fleet.handle import Fleet
+from fleet.queries.days import day_start, past_day_end
+from fleet.store import tasks
+from fleet.store.database import count_up, counter
+from fleet.store.places import mark_changed, verdicts_at, visits_at
+from fleet.store.tables import places, verdicts
+from roadpulse.errors import RoadpulseError
+from roadpulse.labels import Span
+
+
+class DefectDay(msgspec.Struct):
+    utc: float
+    passes: int
+    hits: int
+
+
+def defects(fleet: Fleet, at_s: float | None = None) -> list[Defect]:
+    """Ranked. For a past date, the places that were visited since are judged again."""
+    until_s = past_day_end(at_s)
+    with fleet.database.read() as connection:
+        if until_s is None:
+            bodies = list(connection.scalars(sa.select(places.c.defect)))
+        else:
+            version = until_s, counter(connection, "changes")
+            bodies = fleet.kept("past defects", version, lambda _: _judged_at(fleet, connection, until_s))
+    return rank(decode_defect(body) for body in bodies if body)
+
+
+def defect_history(fleet: Fleet, defect_id: str) -> tuple[list[DefectDay], list[Verdict]]:
+    with fleet.database.read() as connection:
+        _check_defect(connection, defect_id)
+        broken = learnt_of(fleet, connection).broken
+        visits = [
+            each for each in visits_at(connection, [defect_id])[defect_id] if each.vehicle not in broken
+        ]
+        given = verdicts_at(connection, [defect_id])[defect_id]
+    first_utc = min((visit.utc for visit in visits if visit.label), default=0)
+    passes = Counter(day_start(visit.utc) for visit in visits if visit.utc >= first_utc)
+    hits = Counter(day_start(visit.utc) for visit in visits if visit.label)
+    return [DefectDay(day, passes[day], hits[day]) for day in sorted(passes)], given
+
+
+def add_verdict(fleet: Fleet, defect_id: str, state: str, user: str) -> Defect:
+    """Gives the defect as it then stands."""
+    if state not in get_args(VerdictState):
+        raise RoadpulseError(f"{state!r} is not a verdict. Use one of: {', '.join(get_args(VerdictState))}.")
+    with fleet.database.write() as connection:
+        _check_defect(connection, defect_id)
+        verdict = {"place": defect_id, "utc": time.time(), "state": state, "author": user}
+        connection.execute(verdicts.insert().values(id=count_up(connection, "verdicts"), **verdict))
+        mark_changed(connection, [defect_id], tasks.LIVE)
+        rows = connection.execute(sa.select(places).filter_by(id=defect_id)).all()
+        [judged] = judgements(fleet, connection, rows)
+        if judged["defect"] is None:
+            raise _unknown(defect_id)
+        # It stays marked, so that a worker who read it before the verdict cannot put its old state back.
+        store_judgements(connection, [judged], changes=judged["seen"])
+    return decode_defect(judged["defect"])
+
+
+def labels_from_verdicts(fleet: Fleet) -> dict[str, list[Span]]:
+    """By drive id, for `trainer fit`."""
+    with fleet.database.read() as connection:
+        ids = connection.scalars(sa.select(verdicts.c.place).distinct()).all()
+        hits, given = visits_at(connection, ids, only_hits=True), verdicts_at(connection, ids)
+        broken = learnt_of(fleet, connection).broken
+    trusted = (hit for each in hits.values() for hit in each if hit.vehicle not in broken)
+    return verdict_labels(trusted, (verdict for each in given.values() for verdict in each))
+
+
+def _judged_at(fleet: Fleet, connection: sa.Connection, until_s: float) -> list[bytes | None]:
+    rows = connection.execute(sa.select(places).where(places.c.first_utc <= until_s)).all()
+    bodies = [row.defect for row in rows if row.last_utc is not None and row.last_utc <= until_s]
+    since = [row for row in rows if row.last_utc is None or row.last_utc > until_s]
+    for first in range(0, len(since), PLACES_AT_ONCE):
+        judged = judgements(fleet, connection, since[first : first + PLACES_AT_ONCE], until_s)
+        bodies += [each["defect"] for each in judged]
+    return bodies
+
+
+def _check_defect(connection: sa.Connection, defect_id: str) -> None:
+    if not defect_id.isalnum() or not connection.scalar(sa.select(places.c.defect).filter_by(id=defect_id)):
+        raise _unknown(defect_id)
+
+
+def _unknown(defect_id: str) -> RoadpulseError:
+    return RoadpulseError(f"No defect is called {defect_id!r}. Load the list again.")

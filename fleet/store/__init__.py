@@ -1,0 +1,1 @@
+"""What the server keeps: its folder, its database and the drive archive."""

@@ -1,0 +1,66 @@
+import socket
+
+import pytest
+
+from fleet.cli import main
+from fleet.serving import serving
+from roadpulse.errors import RoadpulseError
+from roadpulse.findings import encode_lines
+from tests.support import run
+from tests.support.fleet import main_street, trip
+
+
+def test_import_rebuild_and_status(tmp_path):
+    (found := tmp_path / "found.jsonl").write_bytes(encode_lines(trip(None)))
+    assert "no roads yet" in run(main, "import", found, "--vehicle", "van-1").output
+    told = run(main, "import", main_street(tmp_path), found).output
+    assert "42 directed segments" in told
+    assert "60 findings of van-1's drive d1, counted once" in told
+    assert "60 findings of 1 drives" in run(main, "rebuild").output
+    assert "van-1: 1 drives" in run(main, "status").output
+
+
+def test_a_damaged_file_stores_nothing(tmp_path):
+    (found := tmp_path / "found.jsonl").write_bytes(encode_lines(trip()) + b"{")
+    assert "line 61" in run(main, "import", found, status=1).output
+    assert "0 findings" in run(main, "status").output
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        (["enroll", "van-1"], "Run `road-fleet init` first"),
+        (["user", "engineer"], "Run `road-fleet init` first"),
+        (["revoke", "van-9"], "No vehicle is called van-9"),
+        (["init", "--host", "https://roads.example"], "without https://"),
+        (
+            ["init", "--host", "roads.example", "--database", "postgresql://fleet@localhost/x"],
+            "another database",
+        ),
+        (["restore", __file__, "--folder", "new"], "not a backup"),
+        (["backup", "notes.txt"], "is not a backup"),
+        (["status", "--folder", "new"], "holds no server"),
+        (["init", "--host", "roads.example", "--folder", "."], "holds other files"),
+        (
+            ["init", "--host", "roads.example", "--folder", "new", "--database", "mysql://x"],
+            "not postgresql://",
+        ),
+    ],
+)
+def test_a_mistake_gives_one_line(fleet, arguments, cause, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("ROADPULSE_FLEET", str(fleet.folder.root))
+    (tmp_path / "notes.txt").write_text("mine")
+    [line] = run(main, *arguments, status=1).output.splitlines()
+    assert cause in line
+
+
+@pytest.mark.parametrize("option", ["port", "broker_port"])
+def test_a_taken_port_is_named(fleet, option):
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        port = taken.getsockname()[1]
+        with (
+            pytest.raises(RoadpulseError, match=f"Port {port}"),
+            serving(fleet.folder.root, **{option: port}),
+        ):
+            pass
