@@ -11,6 +11,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
 from itertools import product
 from pathlib import Path
+from typing import NamedTuple
 
 import msgspec
 import numpy as np
@@ -20,6 +21,7 @@ from benchmarks.harness import Figure, data_folder, score
 from edge_infer import Finding, Frontend, Model, Pipeline, manoeuvres, starter_model
 from edge_infer.frontend import stretches
 from edge_infer.motion import Sensors
+from roadpulse.geo import METRES_PER_DEGREE
 from roadpulse.label_files import labels_path, write_labels
 from simulator.drive import SimulatedDrive, simulate
 from trainer.drives import Drive, open_drives
@@ -74,23 +76,34 @@ def matched_filter(drives: list[SimulatedDrive], length_s: float, least_deg_per_
     return findings
 
 
-def track_turns(drive: Drive) -> list[tuple[float, float]]:
-    """The time and the angle of each."""
+class Agreement(NamedTuple):
+    swings: int  # of the GPS track
+    swings_found: int
+    errors_deg: list[float]  # for each turn that was found: its angle less the track's over the same time
+
+
+def against_the_track(drive: Drive, turns: list[Finding]) -> Agreement:
     samples = drive.samples()
     fixes = samples[samples.speed_mps > 1]
-    east_north_m = np.array([fixes.lon * np.cos(np.radians(fixes.lat[0])), fixes.lat]) * 111_195
+    east_north_m = np.array([fixes.lon * np.cos(np.radians(fixes.lat[0])), fixes.lat]) * METRES_PER_DEGREE
     along_m = np.append(0, np.cumsum(np.hypot(*np.diff(east_north_m))))
     marks_m = np.arange(0, along_m[-1], TRACK_STEP_M)
     east_m, north_m, time_s = (
         np.interp(marks_m, along_m, values) for values in (*east_north_m, fixes.time_s)
     )
-    heading_deg = np.degrees(np.unwrap(np.arctan2(np.diff(north_m), np.diff(east_m))))
+    heading_deg = np.degrees(np.unwrap(np.arctan2(np.gradient(north_m), np.gradient(east_m))))
     reach = round(TRACK_SWING_M / TRACK_STEP_M)
-    swings_deg = heading_deg[reach:] - heading_deg[:-reach]
-    peaks = [
-        find_peaks(side * swings_deg, TRACK_SWING_DEG, prominence=30, distance=reach)[0] for side in (1, -1)
+    padded_deg = np.pad(heading_deg, reach // 2, "edge")
+    swings_deg = padded_deg[reach:] - padded_deg[:-reach]
+    found = [
+        any(turn.start - 2 < time_s[row] < turn.end + 2 and side * turn.angle_deg > 0 for turn in turns)
+        for side in (1, -1)
+        for row in find_peaks(side * swings_deg, TRACK_SWING_DEG, prominence=30, distance=reach)[0]
     ]
-    return [(time_s[row + reach // 2], swings_deg[row]) for row in np.sort(np.concatenate(peaks))]
+    errors_deg = [
+        turn.angle_deg - np.diff(np.interp((turn.start, turn.end), time_s, heading_deg))[0] for turn in turns
+    ]
+    return Agreement(len(found), sum(found), errors_deg)
 
 
 def real_figures() -> Iterator[Figure]:
@@ -98,16 +111,12 @@ def real_figures() -> Iterator[Figure]:
     result = score(found_in(drives, starter()), [labels_path(drive.path) for drive in drives], "manoeuvre")
     yield Figure("`manoeuvres`, no training: strict", told(result), "0.94")
     (drive,) = open_drives([data_folder() / "mounting"])
-    turns, swings = [one for one in found_in([drive], starter()) if "turn" in one.label], track_turns(drive)
-    errors_deg = [
-        abs(turn.angle_deg - angle_deg)
-        for turn, (time_s, angle_deg) in product(turns, swings)
-        if turn.start - 2 < time_s < turn.end + 2 and turn.angle_deg * angle_deg > 0
-    ]
+    turns = [one for one in found_in([drive], starter()) if "turn" in one.label]
+    swings, found, errors_deg = against_the_track(drive, turns)
     yield Figure(
         "`mounting`: turns against the GPS track",
-        f"{len(errors_deg)} of the track's {len(swings)} found, and {len(turns) - len(errors_deg)} more; "
-        f"angles differ by a median {np.median(errors_deg):.0f}°",
+        f"{found} of the track's {swings} swings lie in the {len(turns)} turns found, whose angles differ from "
+        f"the track's by a median {np.median(np.abs(errors_deg)):.0f}° and at most {np.abs(errors_deg).max():.0f}°",
         "agree",
     )
 
@@ -123,7 +132,7 @@ def delays_s(drive: SimulatedDrive) -> list[float]:
 
 
 def cpu_figures() -> Iterator[Figure]:
-    (motion,) = stretches([simulate(990, 60, scene="town").samples], Frontend())
+    motion = max(stretches([simulate(990, 60, scene="town").samples], Frontend()), key=len)
     for what, rows, target in (("5 min", 300 * 238, "0.15 s"), ("1 s", 238, "")):
         blocks = [motion[first : first + rows] for first in range(0, len(motion), rows)]
         started_s, detector = time.process_time(), manoeuvres.detector(starter().parts[0], Sensors(238, True))

@@ -9,7 +9,7 @@ from edge_infer.manoeuvres.network import check_answers
 from edge_infer.manoeuvres.shapes import CLASSES, USUAL_AGO_S, Judge, Shapes
 from edge_infer.manoeuvres.ticks import Ticker
 from edge_infer.manoeuvres.turns import Limits, Sweeps, turns_among
-from edge_infer.manoeuvres.windows import TICK_S, Slider
+from edge_infer.manoeuvres.windows import TICK_S, Slider, signals
 from edge_infer.motion import Motion, Sensors
 from roadpulse.arrays import Bools
 from roadpulse.model import Part
@@ -33,12 +33,11 @@ class Manoeuvres:
         self._first_s = self._last_s = 0.0
 
     def feed(self, motion: Motion) -> list[Detection]:
-        assert motion.gyro_radps is not None
         if self._lanes is None:
             self._first_s = float(motion.time_s[0])
-            self._lanes = Lanes(first_lane(motion.stretch, self._first_s))
+            self._lanes = Lanes(first_lane(float(motion.distance_m[0]), self._first_s))
         self._last_s = float(motion.time_s[-1])
-        ticks = self._ticker.feed(motion, motion.gyro_radps[:, 2:])
+        ticks = self._ticker.feed(motion, signals(motion))
         windows = self._slider.feed(ticks)
         found = turns_among(self._sweeps.feed(ticks), self._limits) + (
             self._shapes.feed(windows) if windows else []

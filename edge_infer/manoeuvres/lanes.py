@@ -7,6 +7,7 @@ from edge_infer.detector import Detection
 HALF_LIFE_S = 600.0  # a lane change may have been missed, or a lane may have ended
 MOST_LANES = 4
 AFTER_A_GAP = 0.25
+SETTING_OFF_M = 50.0
 LONGEST_PASS_S = 15.0  # from the end of pulling out to the start of pulling in
 STEPS = {"lane_change_left": 1, "lane_change_right": -1}
 
@@ -23,9 +24,9 @@ class Lane(NamedTuple):
         )
 
 
-def first_lane(stretch: int, time_s: float) -> Lane:
-    """Anything may have happened in a gap."""
-    return Lane(0, AFTER_A_GAP if stretch else 1.0, time_s)
+def first_lane(driven_m: float, time_s: float) -> Lane:
+    """A stretch that begins in the middle of a drive follows a gap, in which anything may have happened."""
+    return Lane(0, AFTER_A_GAP if driven_m > SETTING_OFF_M else 1.0, time_s)
 
 
 class Lanes:

@@ -7,6 +7,7 @@ import numpy as np
 
 from edge_infer.detector import Detection
 from edge_infer.manoeuvres.network import Network, softmax
+from edge_infer.manoeuvres.sizes import size_of
 from edge_infer.manoeuvres.windows import AGO_S, TICK_S, Windows, features
 from roadpulse.arrays import Floats
 
@@ -91,19 +92,8 @@ class Shapes:
         if end_s - length_s / 2 < self._free_from_s or end_s < self._free_from_s + USUAL_AGO_S:
             return None
         inside = np.abs(AGO_S - ago_s - length_s / 2) <= length_s / 2 + TICK_S
-        extras = _size(label, windows.yaw_radps[row, inside], windows.speed_mps[row, inside])
+        extras = size_of(label, windows.signals[row][:, inside], windows.speed_mps[row, inside])
+        if extras is None:
+            return None
         confidence = round(float(verdicts.chances[row, index]), 3)
         return Detection(now_s, "manoeuvre", label, confidence, end_s - length_s, end_s, extras)
-
-
-def _size(label: str, yaw_radps: Floats, speed_mps: Floats) -> dict[str, float]:
-    """How far the car pointed and moved off the road's own course, which is taken to curve evenly."""
-    if label not in CLASSES:
-        return {"angle_deg": round(float(np.degrees(yaw_radps.sum() * TICK_S)), 1)}
-    side = 1 if label.endswith("left") else -1
-    off_course_rad = np.cumsum(yaw_radps - yaw_radps.mean()) * TICK_S
-    if label.startswith("avoidance"):
-        off_course_rad -= off_course_rad.mean()
-    size = {"angle_deg": side * round(float(np.degrees(np.abs(off_course_rad).max())), 1)}
-    sideways_m = float(np.abs(np.cumsum(np.sin(off_course_rad) * speed_mps)).max()) * TICK_S
-    return size if np.isnan(sideways_m) else size | {"sideways_m": side * round(sideways_m, 2)}

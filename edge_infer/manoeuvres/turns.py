@@ -20,6 +20,9 @@ LONGEST_WAIT_S = 20.0  # standing in the middle of one
 REVERSAL_RAD = math.radians(15.0)  # less than this against the sweep is a jolt
 CORE_SHARE = 0.8  # of the angle: the part that gives the radius
 LEAST_SWEEP_DEG = 25.0
+MOST_SWEEP_DEG = 400.0  # more is a spiral ramp, or a broken gyroscope
+MOST_TICKS = 480
+SHORTEST_M = 3.0  # a car cannot turn on the spot, though a gyroscope's bias says so until it is learnt
 SHORTEST_S = 1.0  # anything quicker is the sensor being knocked
 
 
@@ -90,7 +93,7 @@ class Sweeps:
         if not self._ticks:
             self._side = side
         self._ticks.append(tick)
-        if side == self._side:
+        if side == self._side and len(self._ticks) < MOST_TICKS:
             self._kept, self._quiet_s = len(self._ticks), 0.0
             return []
         self._quiet_s += (
@@ -112,7 +115,8 @@ class Sweeps:
         own_rad = sum(tick.angle_rad for tick in ticks)
         angle_deg = math.degrees(own_rad + self._lead_in_rad)
         self._lead_in_rad = math.radians(angle_deg) if abs(angle_deg) < Limits().turn_deg else 0.0
-        if abs(angle_deg) < LEAST_SWEEP_DEG or angle_deg * own_rad <= 0 or len(ticks) * TICK_S <= SHORTEST_S:
+        driven = len(ticks) * TICK_S > SHORTEST_S and sum(tick.distance_m for tick in ticks) > SHORTEST_M
+        if not driven or not LEAST_SWEEP_DEG < self._side * angle_deg < MOST_SWEEP_DEG:
             return []
         core_rad = core_m = 0.0
         for tick in sorted(ticks, key=lambda tick: -self._side * tick.angle_rad / (tick.distance_m + 0.01)):

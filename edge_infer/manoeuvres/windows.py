@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
+from edge_infer.motion import Motion
 from edge_infer.resample import Grid
 from roadpulse.arrays import Columns, Floats
 
@@ -30,8 +31,15 @@ NAMES = [
 class Windows(Columns):
     time_s: Floats  # of the end
     ready_s: Floats
-    yaw_radps: Floats  # (n, WINDOW_TICKS)
-    speed_mps: Floats  # likewise
+    signals: Floats  # (n, channels, WINDOW_TICKS), as from `signals`
+    speed_mps: Floats  # (n, WINDOW_TICKS)
+
+
+def signals(motion: Motion) -> Floats:
+    """The yaw rate and, where they must stand in for the speed, the two level accelerations."""
+    assert motion.gyro_radps is not None
+    yaw_radps = motion.gyro_radps[:, 2:]
+    return yaw_radps if motion.has_speed else np.hstack([yaw_radps, motion.accel_mps2[:, :2]])
 
 
 class Slider:
@@ -51,11 +59,11 @@ class Slider:
         if not count:
             return None
         ends = slice(WINDOW_TICKS - 1, None, STEP_TICKS)
-        yaw_radps, speed_mps = (
-            sliding_window_view(values, WINDOW_TICKS)[::STEP_TICKS]
-            for values in (ticks.signals[:, 0], ticks.speed_mps)
+        signals, speed_mps = (
+            sliding_window_view(values, WINDOW_TICKS, axis=0)[::STEP_TICKS]
+            for values in (ticks.signals, ticks.speed_mps)
         )
-        return Windows(ticks.time_s[ends], ticks.ready_s[ends], yaw_radps, speed_mps)
+        return Windows(ticks.time_s[ends], ticks.ready_s[ends], signals, speed_mps)
 
     def flush(self, seconds: float) -> Windows | None:
         """As if the last tick went on for so long."""
@@ -79,11 +87,12 @@ _SHIFT_FILTERS = np.column_stack([_shift_filter(*template) for template in TEMPL
 
 def features(windows: Windows) -> Floats:
     """One column for each of NAMES. `arcsinh` lets one network see both 1°/s and 30°/s."""
+    yaw_radps = windows.signals[:, 0]
     known = ~np.isnan(windows.speed_mps.sum(axis=1, keepdims=True))
     speed_mps = np.where(known, np.maximum(windows.speed_mps, SLOWEST_MPS), ASSUMED_SPEED_MPS)
     usual_mps = speed_mps[:, -BASELINE_TICKS:].mean(axis=1, keepdims=True)
-    curve_radps = windows.yaw_radps[:, -BASELINE_TICKS:].mean(axis=1, keepdims=True)
-    sideways_mps2 = (windows.yaw_radps - curve_radps) * speed_mps
+    curve_radps = yaw_radps[:, -BASELINE_TICKS:].mean(axis=1, keepdims=True)
+    sideways_mps2 = (yaw_radps - curve_radps) * speed_mps
     halves_mps2 = sideways_mps2[:, ::2] + sideways_mps2[:, 1::2]
     scaled = [
         sideways_mps2 / 0.3,

@@ -78,9 +78,7 @@ SCENES = {
     ),
     "town": _TOWN,
     "motorway": _MOTORWAY,
-    "gentle": replace(
-        _MOTORWAY, straight_m=(10, 250), bend_radius_m=(450, 2500), bend_m=(100, 500), steadiness=1.15
-    ),
+    "gentle": replace(_MOTORWAY, manoeuvre_gap_s=(20, 110), steadiness=1.15),
     "plain": _PLAIN,
     "roughness": replace(
         _PLAIN, section_m=(300, 700), wear=(0.6, 1.5), layout=("bend",), bend_radius_m=(400, 2000)

@@ -40,7 +40,7 @@ def route(
     speed_kmh: float | None = None,
     obstacle: bool = False,
 ) -> tuple[Road, Trajectory, list[Span]]:
-    """Drives the road, whatever its length was. Gives as much of it as was driven, the path and the manoeuvres."""
+    """Gives as much of the road as was driven, whatever its length was; the path; and the manoeuvres."""
     ticks_s = np.arange(int((minutes * 60 + 2) / TICK_S)) * TICK_S
     top_mps = (speed_kmh or FASTEST * road.scene.limit_kmh[1]) / 3.6
     road = replace(road, length_m=top_mps * ticks_s[-1] + SPARE_M)

@@ -1,6 +1,6 @@
-"""Makes `edge_infer/starter/manoeuvre.model`: `python -m simulator.starter.manoeuvres`, about five minutes."""
+"""Makes `edge_infer/starter/manoeuvre.model`: `python -m simulator.starter.manoeuvres`."""
 
-from itertools import pairwise
+from itertools import chain, pairwise
 from pathlib import Path
 
 import msgspec
@@ -25,15 +25,15 @@ from trainer.fitting.scores import Scores
 from trainer.manoeuvres.learner import make_part
 
 Singles = NDArray[np.float32]
-DRIVES = 3000
-HIDDEN = (160, 96, 48)
-EPOCHS = 14
+DRIVES = 2600
+HIDDEN = (192, 128, 64)
+EPOCHS = 16
 BATCH = 512
 PEAK_STEP = 3e-3
 DECAY = 0.05
-NONE_SHARE = 0.3  # of the `none` windows are kept, and the bias is corrected afterwards
+NONE_SHARE = 0.22  # of the `none` windows are kept, and the bias is corrected afterwards
 TIMING_WEIGHT = 0.5
-THRESHOLD = 0.6
+THRESHOLD = 0.45
 TEST_SCENES = ("mixed", "town", "motorway", "gentle", "plain")
 # In a mirror, yaw changes sign, and left and right change places.
 MIRRORED_INPUTS = np.array([1 if name.startswith("speed") else -1 for name in NAMES], np.float32)
@@ -42,7 +42,7 @@ MIRRORED_CLASSES = np.array([0, 2, 1, 4, 3])
 
 def gather(rng: Generator) -> tuple[Singles, Singles]:
     inputs, targets = [], []
-    for some_inputs, some_targets in map(examples, range(DRIVES)):
+    for some_inputs, some_targets in chain.from_iterable(map(examples, range(DRIVES))):
         kept = (some_targets[:, 0] > 0) | (rng.random(len(some_targets)) < NONE_SHARE)
         inputs.append(some_inputs[kept].astype(np.float32))
         targets.append(some_targets[kept].astype(np.float32))

@@ -22,8 +22,7 @@ PLAIN_ONE_IN = 6  # of such windows is kept, and counts for all
 
 
 def examples(stretch: Motion, spans: list[Span], starter: Judge) -> list[Examples]:
-    assert stretch.gyro_radps is not None
-    ticks, sweeps = Ticker(windows.TICK_S).feed(stretch, stretch.gyro_radps[:, 2:]), Sweeps()
+    ticks, sweeps = Ticker(windows.TICK_S).feed(stretch, windows.signals(stretch)), Sweeps()
     spans = [
         span._replace(start=span.end - USUAL_DELAY_S - PRESSED_LENGTH_S, end=span.end - USUAL_DELAY_S)
         if span.is_press
