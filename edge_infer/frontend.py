@@ -45,7 +45,7 @@ class Frontend:
         self._start = calibration or Calibration()
         self._gps = Gps(utc_offset_s)
         self._waiting: list[Samples] = []
-        self._epoch: list[tuple[Samples, Floats]] = []  # with speeds
+        self._epoch: list[list[Floats]] = []  # pieces of the columns that the mounting learns from
         self._epoch_end_s = self._fed_s = self._released_s = -np.inf
         self._stretch = 0
         self._speedless: bool | None = None
@@ -125,6 +125,8 @@ class Frontend:
     def _rotate(self, samples: Samples, into: Motion, mounting: Mounting) -> list[int]:
         """Fills in the vehicle frame, learning at each epoch's end. Gives the rows that follow a move."""
         moved, first = [], 0
+        gyro = [] if samples.gyro_radps is None else [samples.gyro_radps]
+        columns = [samples.time_s, into.speed_mps, samples.accel_mps2, *gyro]
         while first < len(samples):
             if samples.time_s[first] >= self._epoch_end_s:
                 if self._close_epoch(mounting):
@@ -136,16 +138,14 @@ class Frontend:
                 unbiased_radps = samples.gyro_radps[rows] - mounting.gyro_bias_radps
                 np.matmul(unbiased_radps, mounting.rotation.T, out=into.gyro_radps[rows])
             into.forward_known[rows] = mounting.forward_known
-            self._epoch.append((samples[rows], into.speed_mps[rows]))
+            self._epoch.append([column[rows] for column in columns])
             first = rows.stop
         return moved
 
     def _close_epoch(self, mounting: Mounting) -> bool:
         moves = mounting.moves
         if self._epoch:
-            blocks, speeds_mps = zip(*self._epoch, strict=True)
-            epoch = Samples.join(blocks)
-            mounting.learn(epoch.time_s, epoch.accel_mps2, epoch.gyro_radps, np.concatenate(speeds_mps))
+            mounting.learn(*map(np.concatenate, zip(*self._epoch, strict=True)))
         self._epoch = []
         return mounting.moves > moves
 

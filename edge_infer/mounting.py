@@ -23,6 +23,8 @@ RECENT_S = 60.0
 ASSUMED_SPEED_MPS = 5.0  # with no GPS, only the sign of speed times yaw rate matters
 HARDEST_MPS2 = 6.0  # a larger change of speed is the receiver's
 CALIBRATED_EVIDENCE = 10.0  # in (m/s²)²·s: about two brisk starts or turns
+SETTLED_EVIDENCE = 100.0
+SETTLED_EPOCHS = 4  # from then on, one epoch changes too little to be worth solving for
 
 STILL_SPEED_MPS = 0.3
 STILL_SHAKE_MPS2 = 0.1  # stands in for speed where there is none
@@ -66,7 +68,7 @@ class Mounting:
     def __init__(self, start: Calibration, first_accel_mps2: Floats) -> None:
         self.gyro_bias_radps = np.array(start.gyro_bias_radps)
         self.gps_lag_s = start.gps_lag_s
-        self.moves = 0
+        self.moves = self._epochs = 0
         self._bias_evidence_s = start.bias_evidence_s
         self._start = start
         if start.state == "unknown" or _has_fallen(first_accel_mps2.mean(axis=0), np.array(start.up)):
@@ -95,7 +97,9 @@ class Mounting:
             round(self._bias_evidence_s, 3),
         )
 
-    def learn(self, time_s: Floats, accel_mps2: Floats, gyro_radps: Floats | None, speed_mps: Floats) -> None:
+    def learn(
+        self, time_s: Floats, speed_mps: Floats, accel_mps2: Floats, gyro_radps: Floats | None = None
+    ) -> None:
         """One epoch's samples, in the sensor's axes."""
         if time_s[-1] - time_s[0] < EPOCH_S / 2:
             self._history = self._history[:0]
@@ -104,7 +108,9 @@ class Mounting:
         if gyro_radps is not None:
             self._learn_bias(ticks)
             ticks[:, GYRO] -= self.gyro_bias_radps
-        if (tilted := self._has_tilted(ticks)) or self._has_twisted():
+        self._epochs += 1
+        due = self._forward_evidence < SETTLED_EVIDENCE or self._epochs % SETTLED_EPOCHS == 0
+        if (tilted := self._has_tilted(ticks)) or (due and self._has_twisted()):
             self.moves += 1
             latest_mps2 = accel_mps2[len(accel_mps2) // 2 :]
             put_back = angle_deg(latest_mps2.mean(axis=0), np.array(self._start.up)) < PUT_BACK_DEG
@@ -119,7 +125,8 @@ class Mounting:
         ticks = np.concatenate([self._history, ticks])
         self._history = ticks[-HISTORY_TICKS:]
         self._accumulate(ticks)
-        self._solve()
+        if due:
+            self._solve()
 
     def _reset(self, known: Calibration) -> None:
         up, forward = np.array(known.up), np.array(known.forward)
@@ -147,19 +154,18 @@ class Mounting:
         self.rotation = np.array([cross(left, up), left, up])
 
     def _learn_bias(self, ticks: Floats) -> None:
-        speed_mps = ticks[:, SPEED]
-        if np.isnan(speed_mps).any():
+        if math.isnan(fastest_mps := ticks[:, SPEED].max()):
             gravity = ticks[:, ACCEL].mean(axis=0)
             still = ticks[:, SQUARE].mean() - gravity @ gravity < STILL_SHAKE_MPS2**2
         else:
-            still = speed_mps.max() < STILL_SPEED_MPS
+            still = fastest_mps < STILL_SPEED_MPS
         if still and length(ticks[:, GYRO].std(axis=0)) < STILL_SWAY_RADPS:
             self._bias_evidence_s = min(self._bias_evidence_s + EPOCH_S, BIAS_MEMORY_S)
             error_radps = ticks[:, GYRO].mean(axis=0) - self.gyro_bias_radps
             self.gyro_bias_radps = self.gyro_bias_radps + error_radps * EPOCH_S / self._bias_evidence_s
 
     def _has_tilted(self, ticks: Floats) -> bool:
-        mean = ticks.mean(axis=0)
+        mean = ticks.sum(axis=0) / TICKS
         tilt_deg = angle_deg(mean[ACCEL], self.rotation[2])
         straight = abs(mean[GYRO] @ self.rotation[2]) < STRAIGHT_RADPS
         self._slipped_epochs = self._slipped_epochs + int(straight) if tilt_deg > SLIPPED_DEG else 0

@@ -23,7 +23,9 @@ class Columns:
         return next(len(value) for value in vars(self).values() if isinstance(value, np.ndarray))
 
     def __getitem__(self, rows: slice | Ints | Bools) -> Self:
-        return replace(self, **{name: column[rows] for name, column in self._arrays().items()})
+        return type(self)(
+            *[value[rows] if isinstance(value, np.ndarray) else value for value in vars(self).values()]
+        )
 
     @classmethod
     def join(cls, blocks: Sequence[Self]) -> Self:
