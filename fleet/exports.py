@@ -87,6 +87,7 @@ def _segments(fleet: Fleet, at_s: float | None) -> Layer:
         "status": np.select([np.isnan(now.last_utc), now.stale], ["never driven", "stale"], "current"),
         "label": np.array([*now.classes, None])[now.label],
         "confidence": np.where(now.label >= 0, now.confidence.astype(float).round(3), np.nan),
+        "event": np.array([*now.event_classes, None])[now.event],
         "roughness": now.roughness.astype(float).round(2),
         "passes": now.passes,
         "last_pass": np.array([iso_day(utc) for utc in days.tolist()])[day],

@@ -1,7 +1,7 @@
 """Arrays as a browser can use them without parsing.
 
-Four bytes give the length of a JSON header. The arrays follow it, each at a multiple of four bytes. The header's
-`arrays` lists their names, types, starts and sizes.
+Four bytes give the length of a JSON header. The arrays follow it, each at a multiple of four bytes.
+The header's `arrays` lists their names, types, starts and sizes.
 """
 
 from typing import Any

@@ -7,8 +7,8 @@ from typing import Any
 from fleet import queries
 from fleet.defects import Defect, precision
 from fleet.defects.judging import OPEN_STATES, URGENT_H
-from fleet.defects.verdicts import STRUCTURES
-from fleet.exports import describe
+from fleet.defects.verdicts import STRUCTURES, standing
+from fleet.exports import describe, iso_day
 from fleet.handle import Fleet
 from roadpulse.maps.colours import colour_of, colours_of
 
@@ -23,7 +23,7 @@ GROUPS: dict[str, Callable[[Defect], bool]] = {
 def repair_list(
     fleet: Fleet, show: str, search: str, limit: int, chosen: str, at_s: float | None
 ) -> dict[str, Any]:
-    """The first entries in full, and a pin for every one. The chosen entry stays, even once a verdict closes it."""
+    """The first entries in full, and a pin for each. The chosen one stays, even once a verdict closes it."""
     defects, now_s = queries.defects(fleet, at_s), at_s or time.time()
     words = search.replace("_", " ").casefold().split()
 
@@ -42,6 +42,7 @@ def repair_list(
             describe(defect, now_s) | {"rank": ranks.get(defect.id), "reasons": defect.reasons}
             for defect in listed
         ],
+        "verdicts": _verdicts(fleet, chosen, now_s) if any(each.id == chosen for each in listed) else [],
         "pins": [(d.id, round(d.lat, 6), round(d.lon, 6), d.label, d.urgent) for d in found],
         "colours": colours_of({defect.label for defect in defects}) | {"swerve": colour_of("avoidance")},
         "urgent_h": URGENT_H,
@@ -54,3 +55,8 @@ def repair_list(
             "starter": sum(defect.starter for defect in still_open),
         },
     }
+
+
+def _verdicts(fleet: Fleet, defect_id: str, now_s: float) -> list[dict[str, Any]]:
+    given = standing(each for each in queries.defect_history(fleet, defect_id)[1] if each.utc <= now_s)
+    return [{"state": each.state, "user": each.user, "day": iso_day(each.utc)} for each in given]

@@ -97,6 +97,7 @@ def segment(fleet: Fleet, row: int, at_s: float | None) -> dict[str, Any]:
         "direction": direction_of(network.heading_deg(row)),
         "opposite": None if network.opposite[row] == NONE else int(network.opposite[row]),
         "label": now.classes[now.label[row]] if now.label[row] >= 0 else None,
+        "event": now.event_classes[now.event[row]] if now.event[row] >= 0 else None,
         "confidence": float(now.confidence[row]),
         "roughness": float(now.roughness[row]),
         "passes": int(now.passes[row]),

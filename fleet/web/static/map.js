@@ -4,6 +4,8 @@ import { byId } from "./dom.js";
 export { L };
 export const TILE_PX = 512;
 export const map = L.map("map", { minZoom: 2, maxZoom: 20, fadeAnimation: false });
+map.createPane("roads").style.zIndex = 300;
+map.createPane("pins").style.zIndex = 620; // above the street names
 L.control.scale({ imperial: false }).addTo(map);
 
 export function fit(bounds) {
@@ -11,8 +13,8 @@ export function fit(bounds) {
 }
 
 /** `draw` gets a context whose origin is the tile's corner, that corner in the world's pixels, and the zoom. */
-export function canvasLayer(zIndex, draw) {
-  const layer = L.gridLayer({ tileSize: TILE_PX, zIndex, maxZoom: 20, updateWhenZooming: false });
+export function canvasLayer(pane, draw) {
+  const layer = L.gridLayer({ tileSize: TILE_PX, pane, maxZoom: 20, updateWhenZooming: false });
   layer.createTile = ({ x, y, z }) => {
     const canvas = document.createElement("canvas");
     canvas.width = canvas.height = Math.round(TILE_PX * devicePixelRatio);
@@ -38,7 +40,7 @@ function showTiles() {
   tiles?.remove();
   localStorage.tiles = byId("tiles-on").checked ? url : "";
   if (localStorage.tiles) {
-    tiles = L.tileLayer(url, { maxNativeZoom: 19, maxZoom: 20, opacity: 0.45, zIndex: 0, attribution }).addTo(map);
+    tiles = L.tileLayer(url, { maxNativeZoom: 19, maxZoom: 20, opacity: 0.45, attribution }).addTo(map);
   }
 }
 

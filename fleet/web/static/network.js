@@ -2,7 +2,7 @@
 
 import { L, map } from "./map.js";
 
-export const widthAt = (zoom) => Math.min(8, Math.max(1, 1.5 * 1.5 ** (zoom - 13.5)));
+export const widthAt = (zoom) => Math.min(8, Math.max(1, 2.4 * 1.5 ** (zoom - 14)));
 
 /** From this zoom on, a road's two directions are drawn side by side. */
 export const SIDE_BY_SIDE_ZOOM = 16;

@@ -12,16 +12,17 @@ function draw(context, pin, { x, y }, zoom) {
   const numbered = pin.rank <= NUMBERED;
   context.beginPath();
   context.arc(x, y, radiusOf(pin, zoom), 0, 2 * Math.PI);
-  context.fillStyle = numbered ? "#fff" : pin.colour;
+  const hollow = numbered && !pin.urgent;
+  context.fillStyle = hollow ? "#fff" : pin.colour;
   context.fill();
-  context.strokeStyle = numbered ? pin.colour : pin.urgent ? "#1d2733" : "#fff";
-  context.lineWidth = numbered ? 3.5 : 1.2;
+  context.strokeStyle = hollow ? pin.colour : pin.urgent && !numbered ? "#1d2733" : "#fff";
+  context.lineWidth = hollow ? 3 : 1.2;
   if (numbered || zoom >= 14) context.stroke();
-  context.fillStyle = "#1d2733";
+  context.fillStyle = hollow ? "#1d2733" : "#fff";
   if (numbered) context.fillText(pin.rank, x, y + 0.5);
 }
 
-const layer = canvasLayer(2, (context, corner, zoom) => {
+const layer = canvasLayer("pins", (context, corner, zoom) => {
   Object.assign(context, { font: "700 11px system-ui, sans-serif", textAlign: "center", textBaseline: "middle" });
   const [scale, reach] = [2 ** zoom, TILE_PX / 2 + MARGIN_PX];
   for (const pin of pins.toReversed()) {

@@ -39,6 +39,7 @@ function details(defect) {
     element("p", `${capital(readable(defect.state))}. First found ${day(defect.first_seen)}, last ${day(defect.last_seen)}, at `, place, "."),
     element("div", element("strong", `Why it scores ${number(defect.score, 2)}`), element("ul", defect.reasons.map((reason) => element("li", reason)))),
     defect.starter && element("p.note", "Found by the starter model."),
+    list.verdicts.map((given) => element("p", `${VERDICTS[given.state]}: ${given.user}, ${day(given.day)}.`)),
     verdictButtons(defect),
   );
 }
@@ -50,10 +51,11 @@ function entry(defect) {
     count(defect.vehicles, "vehicle"),
     defect.severity !== null && `jolt ${number(defect.severity, 1)} m/s²`,
   ];
+  const colour = list.colours[defect.label];
   const row = button(
     "button.row",
     () => choose(isChosen ? null : defect.id, true),
-    styled(element("span.rank", defect.rank ?? "–"), { borderColor: list.colours[defect.label] }),
+    styled(element("span.rank", defect.rank ?? "–"), { borderColor: colour, ...(defect.urgent && { background: colour, color: "#fff" }) }),
     element("span.title", element("h3", capital(readable(defect.label)), defect.state === "came_back" && defect.urgent && ", came back"), tag(defect)),
     element("p", defect.street || `${defect.lat.toFixed(5)}, ${defect.lon.toFixed(5)}`, defect.direction && `, ${defect.direction}`),
     element("p.muted", evidence.filter(Boolean).join(" · ")),

@@ -19,8 +19,8 @@ let mode = "surface";
 function stroke(context, rows, code, corner, zoom) {
   const { colour, style } = condition.legends[mode][code % UNSURE];
   const width = widthAt(zoom);
-  context.strokeStyle = code >= UNSURE ? pale(colour) : colour;
-  context.lineWidth = Math.max(1, width * { solid: 1, dashed: 0.6, thin: 0.4 }[style]);
+  context.strokeStyle = colour;
+  context.lineWidth = Math.max(1, width * { solid: 1, dashed: 0.6, thin: 0.4 }[code >= UNSURE ? "thin" : style]);
   context.setLineDash(style === "dashed" && zoom >= 15 ? [1.6 * width, width] : []);
   context.lineCap = style === "solid" && zoom >= 15 ? "round" : "butt";
   context.lineJoin = "round";
@@ -31,9 +31,7 @@ function stroke(context, rows, code, corner, zoom) {
   }
 }
 
-const pale = (colour) => `color-mix(in srgb, ${colour} 45%, white)`;
-
-const layer = canvasLayer(1, (context, corner, zoom) => {
+const layer = canvasLayer("roads", (context, corner, zoom) => {
   if (!network) return;
   const [codes, groups] = [condition[mode], []];
   const size = TILE_PX + 2 * MARGIN_PX;
@@ -62,7 +60,7 @@ function show() {
   const entries = (condition.legends[mode] ?? []).filter((entry) => entry.km > 0);
   const [known, unknown] = [true, false].map((solid) => entries.filter((entry) => (entry.style === "solid") === solid));
   const keyOf = (entry) => key(entry.name, entry.colour, entry.style, km(entry.km));
-  const unsure = mode === "surface" && known.length > 0 && key(`Paler: under ${condition.sure} sure`, pale(known[0].colour), "solid", "");
+  const unsure = mode === "surface" && known.length > 0 && key(`Thin: under ${condition.sure} sure`, known[0].colour, "thin", "");
   fill("keys", known.map(keyOf), unsure, unknown.reverse().map(keyOf));
   layer.redraw();
 }

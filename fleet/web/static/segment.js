@@ -6,7 +6,7 @@ import { network } from "./roads.js";
 import { getJson } from "./server.js";
 import { capital, count, day, number, percent, readable } from "./words.js";
 
-const outline = L.polyline([], { color: "#1d2733", weight: 16, opacity: 0.25, interactive: false }).addTo(map);
+const outline = L.polyline([], { color: "#1d2733", weight: 18, opacity: 0.25, lineCap: "butt", interactive: false }).addTo(map);
 let chosen = null;
 
 const roughness = (value) => value !== null && `${number(value, 1)} m/km`;
@@ -41,6 +41,7 @@ export async function showSegment(row = chosen) {
           ["Surface", segment.label ? [dot(segment.colours[segment.label]), capital(readable(segment.label))] : "Not assessed"],
           ["Confidence", segment.label && percent(Math.min(segment.confidence, 0.99))],
           ["Roughness", roughness(segment.roughness)],
+          ["Shocks", segment.event && (segment.event === "good" ? "None" : capital(readable(segment.event)))],
           ["Last driven", `${day(segment.last_driven)}${segment.stale ? " (stale)" : ""}`],
           ["Evidence", count(segment.passes, "pass", "passes")],
         )

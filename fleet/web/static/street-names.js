@@ -2,6 +2,7 @@
 
 import { element, styled } from "./dom.js";
 import { L, map } from "./map.js";
+import { widthAt } from "./network.js";
 
 const FIRST_ZOOM = 15;
 const LETTER_PX = 6.5;
@@ -26,14 +27,16 @@ export function nameStreets(network) {
   const taken = new Set();
   for (const [street, rows] of [...streets].sort((one, other) => other[1].length - one[1].length)) {
     const name = network.streets[street];
-    for (const share of name ? [0.5, 0.3, 0.7] : []) {
+    const extent = L.bounds([...network.line(rows[0]), ...network.line(rows.at(-1))]).getSize();
+    const fits = name && (rows.length > 20 || Math.hypot(extent.x, extent.y) > LETTER_PX * name.length);
+    for (const share of fits ? [0.5, 0.3, 0.7] : []) {
       const line = network.line(rows[Math.floor(share * rows.length)]);
       const [middle, span] = [line[0].add(line.at(-1)).divideBy(2), line.at(-1).subtract(line[0])];
       const angle = Math.atan(span.y / span.x) || 0;
       const covered = cells(middle, angle, name.length);
       if (covered.some((cell) => taken.has(cell))) continue;
       covered.forEach((cell) => taken.add(cell));
-      const html = styled(element("span", name), { transform: `translate(-50%, -50%) rotate(${angle}rad) translateY(-15px)` });
+      const html = styled(element("span", name), { transform: `translate(-50%, -50%) rotate(${angle}rad) translateY(-${widthAt(map.getZoom()) + 8}px)` });
       const icon = L.divIcon({ className: "street-name", html, iconSize: [0, 0] });
       L.marker(map.unproject(middle), { icon, interactive: false, keyboard: false }).addTo(names);
       break;

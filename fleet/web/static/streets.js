@@ -26,7 +26,7 @@ export async function loadStreets() {
   }
   fill(
     "street-list",
-    streets.length ? element("p.row.muted", "Most kilometres that are not smooth first. Each direction of a two-way road counts half.") : empty("No such street"),
+    streets.length ? element("p.row.muted", "Streets with the most kilometres that are not smooth come first. Each direction of a two-way road counts half.") : empty("No such street"),
     streets.map((street) => entry(street, colours)),
     more > 0 && element("p.row.muted", `Search to find the other ${number(more)}, or export them all.`),
   );

@@ -10,7 +10,7 @@ function entry(vehicle) {
     element("div.title", element("h3", vehicle.name), element(vehicle.problems.length ? "span.tag.warn" : "span.tag", vehicle.health)),
     vehicle.problems.map((problem) => element("p.note.bad", problem)),
     facts(
-      ["Last contact", vehicle.silent_s === null ? "Never" : `${duration(vehicle.silent_s)} ago`],
+      ["Last contact", vehicle.silent_s === null ? "None over the network" : `${duration(vehicle.silent_s)} ago`],
       ["Model", vehicle.model ?? "Not reported"],
       ["Software", vehicle.software],
       ["Drives", number(vehicle.drives)],
