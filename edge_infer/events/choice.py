@@ -11,7 +11,7 @@ CLEAR_MARGIN = 1.5  # over the other kinds of event; more adds no certainty
 
 
 def best_events(decisions: Floats, classes: list[str]) -> tuple[Ints, Floats]:
-    """The class that best beats the other events, and its evidence: its margins over good road and over them."""
+    """The class that best beats the other events, and its margins over good road and over them."""
     good, (first, second) = classes.index(NOTHING["event"]), np.triu_indices(len(classes), 1)
     margins = np.full((len(decisions), len(classes), len(classes)), CLEAR_MARGIN)
     margins[:, first, second], margins[:, second, first] = decisions, -decisions
@@ -19,9 +19,12 @@ def best_events(decisions: Floats, classes: list[str]) -> tuple[Ints, Floats]:
     margins[:, :, good], margins[:, good] = CLEAR_MARGIN, -np.inf
     over_others = margins.min(axis=2)
     rows, choices = np.arange(len(decisions)), over_others.argmax(axis=1)
-    return choices, np.column_stack(
-        [over_good[rows, choices], over_others[rows, choices], np.ones(len(rows))]
-    )
+    return choices, np.column_stack([over_good[rows, choices], over_others[rows, choices]])
+
+
+def chance_right(margins: Floats, trust: Floats) -> Floats:
+    """That something is there, times that it is of this class. `trust` has a slope and an offset for each."""
+    return np.asarray(1 / (1 + np.exp(-margins * trust[:, 0] - trust[:, 1])).prod(axis=1))
 
 
 class Chooser:
@@ -31,7 +34,7 @@ class Chooser:
     def __call__(self, features: Floats) -> tuple[list[str], Floats]:
         """Each row's label, which is `good` below the part's threshold, and the best event's chance."""
         classes, arrays = self._part.classes, self._part.arrays
-        choices, evidence = best_events(self._svm.decisions(features), classes)
-        chances = 1 / (1 + np.exp(-evidence @ arrays["trust"]))
+        choices, margins = best_events(self._svm.decisions(features), classes)
+        chances = chance_right(margins, arrays["trust"])
         choices[chances < arrays["threshold"]] = classes.index(NOTHING["event"])
         return [classes[choice] for choice in choices.tolist()], chances

@@ -32,7 +32,9 @@ _SLOTS = np.array(
 _SLOTS /= _SLOTS.sum(axis=0)
 _NEAR = np.exp(-(_ROW_S**4))
 _TAPER = np.hanning(FRAME + 1)[:-1]
-_FRAME_BANDS = bands.band_shapes(np.fft.rfftfreq(FRAME, 1 / RATE_HZ)).T ** 2 * 2 / (FRAME * _TAPER @ _TAPER)
+_WAVES = np.fft.rfft((np.eye(FRAME) - 1 / FRAME) * _TAPER)[:, :30]  # a product is quicker than short FFTs
+_TO_SPECTRUM = np.hstack([_WAVES.real, _WAVES.imag]) * np.sqrt(2 / (FRAME * _TAPER @ _TAPER))
+_TO_BANDS = np.tile(bands.band_shapes(np.arange(30) * RATE_HZ / FRAME) ** 2, 2).T
 _HIGH = 1 / np.sqrt(1 + (0.5 / np.maximum(FREQUENCY_HZ, 1e-3)) ** 8)
 _RADPS = 2 * np.pi * np.maximum(FREQUENCY_HZ, 0.1)
 _TO_SHAKE = bands.filter_matrix(_HIGH).real * _NEAR
@@ -71,10 +73,10 @@ def measure(shocks: Snippets) -> tuple[Features, Bools]:
 
 def _road_levels(shocks: Snippets) -> Floats:
     """By group and band: the quieter two thirds of the frames that lie inside the stretch."""
-    frames = shocks.signals.reshape(*shocks.signals.shape[:2], -1, FRAME)
-    spectra = np.fft.rfft((frames - frames.mean(axis=-1, keepdims=True)) * _TAPER)
-    power = bands.grouped((spectra.real**2 + spectra.imag**2) @ _FRAME_BANDS)
-    firsts = np.arange(frames.shape[2]) * FRAME
+    spectra = shocks.signals.reshape(-1, FRAME) @ _TO_SPECTRUM
+    spectra *= spectra
+    power = bands.grouped((spectra @ _TO_BANDS).reshape(*shocks.signals.shape[:2], -1, len(BANDS)))
+    firsts = np.arange(power.shape[2]) * FRAME
     inside = (firsts + FRAME // 4 >= shocks.measured[:, :1]) & (
         firsts + FRAME * 3 // 4 <= shocks.measured[:, 1:]
     )
@@ -98,7 +100,7 @@ def _levels(power: Floats, road: Floats, forward_known: Bools) -> Features:
         | bands.named("{}_{}_share", level - level[:, UP].mean(axis=1)[:, None, None], GROUPS, BANDS)
         | bands.named("{}_{}_sideways", side, GROUPS[1:], COARSE_BANDS)
         | bands.named(
-            "vertical_{1}_over_{0}", vertical[:, :1] - vertical[:, 1:], list(SLOTS_S)[1:], COARSE_BANDS
+            "vertical_{1}_over_{0}", vertical[:, :1] - vertical[:, 1:], tuple(SLOTS_S)[1:], COARSE_BANDS
         )
     )
 
@@ -116,7 +118,7 @@ def _shapes(curves: Floats) -> Features:
         np.copysign(early, curves).sum(axis=2) / (early.sum(axis=2) + 1),
     ]
     return bands.named(
-        "{1}_{0}", np.stack(shapes, axis=1), ("range", "upward", "crest", "first"), list(_CURVES)
+        "{1}_{0}", np.stack(shapes, axis=1), ("range", "upward", "crest", "first"), tuple(_CURVES)
     )
 
 

@@ -1,6 +1,6 @@
 """A snippet's power in five bands of time, from the body's bounce to the wheels' hop and beyond."""
 
-from collections.abc import Sequence
+from functools import cache
 from itertools import pairwise
 
 import numpy as np
@@ -61,7 +61,11 @@ def sideways(power: Floats, forward_known: Bools) -> Floats:
     return np.asarray(share * forward_known.reshape(-1, *[1] * (power.ndim - 1)))
 
 
-def named(pattern: str, values: Floats, rows: Sequence[str], columns: Sequence[str]) -> dict[str, Floats]:
+def named(pattern: str, values: Floats, rows: tuple[str, ...], columns: tuple[str, ...]) -> dict[str, Floats]:
     """Splits (n, rows, columns) into features. Without a gyroscope the last of `rows` is left over."""
-    names = (pattern.format(row, column) for row in rows for column in columns)
-    return dict(zip(names, values.reshape(len(values), -1).T, strict=False))
+    return dict(zip(_names(pattern, rows, columns), values.reshape(len(values), -1).T, strict=False))
+
+
+@cache
+def _names(pattern: str, rows: tuple[str, ...], columns: tuple[str, ...]) -> list[str]:
+    return [pattern.format(row, column) for row in rows for column in columns]

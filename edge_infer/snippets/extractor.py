@@ -7,7 +7,7 @@ import numpy as np
 
 from edge_infer.motion import Motion, Sensors
 from edge_infer.resample import Grid
-from edge_infer.snippets.tape import RATE_HZ, Snippets, Tape
+from edge_infer.snippets.tape import BANDWIDTH_HZ, Snippets, Tape
 from edge_infer.svm import Svm
 from edge_infer.user_features import load_feature
 from edge_infer.windows import Windows
@@ -23,6 +23,7 @@ class Settings(msgspec.Struct, frozen=True):
     window_m: float
     overlap: float
     user_features: tuple[str, ...] = ()
+    bandwidth_hz: float = BANDWIDTH_HZ
 
     @property
     def step_m(self) -> float:
@@ -39,7 +40,7 @@ class SnippetExtractor:
         self, settings: Settings, sensors: Sensors, keep: Callable[[Snippets], None] = lambda snippets: None
     ) -> None:
         self._settings, self._keep = settings, keep
-        self._tape = Tape(sensors, settings.gyro, self.before, self.after)
+        self._tape = Tape(sensors, settings.bandwidth_hz, settings.gyro, self.before, self.after)
         self.names = list(_NAMES.get((type(self), settings.gyro)) or self._find_names())
 
     def pick(self, rows: Grid) -> Ints:
@@ -77,12 +78,10 @@ class SnippetExtractor:
     def _batch(self, snippets: Snippets) -> Windows:
         features, on_road = self.measure(snippets)
         self._keep(snippets if on_road.all() else snippets[on_road])
-        first_s, last_s = snippets.time_s + (snippets.measured - [self.before, self.before + 1]).T / RATE_HZ
-        half_s = self.half_span_s(snippets.speed_mps)
-        start_s, end_s = (
-            np.maximum(snippets.time_s - half_s, first_s),
-            np.minimum(snippets.time_s + half_s, last_s),
-        )
+        time_s, half_s = snippets.time_s, self.half_span_s(snippets.speed_mps)
+        cut_short = snippets.measured[:, 1] <= self.before + self.after
+        start_s = np.maximum(time_s - half_s, self._tape.first_s)
+        end_s = np.minimum(time_s + half_s, np.where(cut_short, snippets.ready_s, np.inf))
         return Windows(snippets.ready_s, start_s, end_s, np.array(list(features.values())).T)[on_road]
 
 

@@ -30,9 +30,10 @@ class Snippets(Columns):
 class Tape:
     """The last rows of one stretch, from which snippets are cut."""
 
-    def __init__(self, sensors: Sensors, gyro: bool, before: int, after: int) -> None:
-        self._resampler = Resampler(sensors.rate_hz, RATE_HZ, BANDWIDTH_HZ)
+    def __init__(self, sensors: Sensors, bandwidth_hz: float, gyro: bool, before: int, after: int) -> None:
+        self._resampler = Resampler(sensors.rate_hz, RATE_HZ, bandwidth_hz)
         self._gyro, self._before, self._after = gyro, before, after
+        self.first_s = 0.0
         self._held: list[Grid] = []
         self._count = self._end = 0  # of the stretch's own rows so far, and where they end
 
@@ -45,7 +46,7 @@ class Tape:
             self._resampler.flush() if motion is None else self._resampler.feed(motion, self._signals(motion))
         )
         if len(new) and not self._count:
-            self._held = [_level(new[:1], self._before)]
+            self._held, self.first_s = [_level(new[:1], self._before)], float(new.time_s[0])
         self._count += len(new)
         rows = Grid.join([*self._held, new])
         self._end = len(rows)

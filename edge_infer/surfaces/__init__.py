@@ -69,11 +69,11 @@ class SurfaceDetector:
         ):
             start_s, end_s, speed_mps = table[row]
             ready_s, label = float(cells.ready_s[row + waiting]), self._classes[choice]
-            paused = start_s - self._covered_s > PAUSE_S
+            paused = start_s - self._covered_s > max(PAUSE_S, end_s - start_s)
             if paused or (self._open and self._open[-1].label != label):
                 detections += self._close(ready_s)
             start_s = start_s if paused else self._covered_s
-            self._covered_s = max(end_s, start_s)
+            self._covered_s = max(min(end_s, ready_s), start_s)
             self._open.append(
                 Cell(start_s, self._covered_s, (self._covered_s - start_s) * speed_mps, label, chance)
             )

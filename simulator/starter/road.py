@@ -23,18 +23,39 @@ from trainer.fitting.options import Options
 from trainer.fitting.recording import Recording
 from trainer.fitting.scores import Scores
 from trainer.learners.events import EventLearner
+from trainer.learners.prior import lendable
 from trainer.learners.snippets import SnippetLearner
 from trainer.learners.surfaces import SurfaceLearner
 
 FIRST_SEED = 2_000_000  # far from any that is tested on
-DRIVES, TEST_DRIVES, MINUTES = 180, 40, 4
-STYLES = ("mixed", "streets", "mixed", "country", "streets", "mixed", "country", "town", "motorway")
+DRIVES, TEST_DRIVES, MINUTES = 180, 36, 4
+# Most roads are asphalt, and a shock there is more likely to be an event.
+_ASPHALT = ("smooth", "smooth", "smooth", "damaged_asphalt")
+_MIXED, _STREETS, _COUNTRY = SCENES["mixed"], SCENES["streets"], SCENES["country"]
+STYLES = (
+    *(_MIXED, _STREETS, _COUNTRY) * 2,
+    replace(_STREETS, surfaces=_ASPHALT, wear=(0.7, 1.5)),
+    replace(_MIXED, surfaces=_ASPHALT, wear=(0.7, 1.5)),
+    replace(_COUNTRY, surfaces=_ASPHALT, wear=(0.7, 1.5), event_gap_m=(70, 150)),
+    replace(_MIXED, wear=(0.8, 1.25)),
+    SCENES["motorway"],
+)
 RATES_HZ = (47, 100, 50, 100, 238)
 # Railway crossings are rare, so a doubtful shock should not be taken for one.
-EVENTS = (*["pothole"] * 5, *["speed_bump"] * 4, *["manhole", "light_damage"] * 2, "railway_crossing")
+EVENTS = (*["pothole"] * 6, *["speed_bump"] * 4, *["manhole", "light_damage"] * 2, "railway_crossing")
+
+
+class ManyEvents(EventLearner):
+    """With thousands of examples, few variants are needed, and each class may weigh nearly as it occurs."""
+
+    recipe = replace(EventLearner.recipe, penalty=2.0, gamma=0.5)
+    balance = 0.3
+    variants = (2, 60)
+
+
 LEARNERS: dict[Kind, tuple[type[SnippetLearner], Options]] = {
-    "event": (EventLearner, Options(thin=2000, penalty=2.0)),
-    "surface": (SurfaceLearner, Options(thin=1200)),
+    "event": (ManyEvents, Options(thin=2400)),
+    "surface": (SurfaceLearner, Options(thin=1600)),
 }
 
 
@@ -47,7 +68,7 @@ def recording_of(drive: SimulatedDrive) -> Recording:
 
 def lesson(number: int) -> Recording:
     """Each has a road, a vehicle, a driver and a holder of its own."""
-    scene = SCENES[STYLES[number % len(STYLES)]]
+    scene = STYLES[number % len(STYLES)]
     with patch.dict(SHAPES, pothole=any_pothole, speed_bump=any_speed_bump):
         drive = simulate(
             FIRST_SEED + number,
@@ -60,16 +81,27 @@ def lesson(number: int) -> Recording:
     return recording_of(drive)
 
 
-def make_part(kind: Kind, gyro: bool, lessons: Sequence[Recording], tests: Sequence[Recording]) -> Part:
-    """Its confusion matrix is counted on `tests`: other roads and other vehicles."""
+def learner_of(kind: Kind, gyro: bool) -> SnippetLearner:
     learner_class, options = LEARNERS[kind]
-    learner = learner_class(kind, options, Sensors(min(RATES_HZ), gyro))
-    examples = [learner.examples(recording) for recording in lessons]
-    part = learner.train(
-        Examples.join(
-            [replace(some, groups=np.full(len(some), drive)) for drive, some in enumerate(examples)]
-        )
-    )
+    return learner_class(kind, options, Sensors(min(RATES_HZ), gyro))
+
+
+def gather() -> dict[Kind, Examples]:
+    found: dict[Kind, list[Examples]] = {kind: [] for kind in LEARNERS}
+    for number, recording in enumerate(map(lesson, range(DRIVES))):
+        for kind, examples in found.items():
+            some = learner_of(kind, gyro=True).examples(recording)
+            examples.append(replace(some, groups=np.full(len(some), number)))
+    return {kind: Examples.join(examples) for kind, examples in found.items()}
+
+
+def make_part(kind: Kind, gyro: bool, examples: Examples, tests: Sequence[Recording]) -> Part:
+    """Its confusion matrix is counted on `tests`: other roads and other vehicles."""
+    learner, names = learner_of(kind, gyro), learner_of(kind, gyro=True).names
+    examples = replace(examples, features=examples.features[:, [names.index(name) for name in learner.names]])
+    part = learner.train(examples)
+    if kind == "event":
+        part.arrays.update(lendable(examples, part.classes))
     cases = [held_out_cases(test, kind, np.zeros(len(test.track), int), [[part]]) for test in tests]
     scores = Scores(kind, "unseen simulated roads and vehicles", pl.concat(cases))
     print(
@@ -79,9 +111,9 @@ def make_part(kind: Kind, gyro: bool, lessons: Sequence[Recording], tests: Seque
 
 
 def main() -> None:
-    recordings = [lesson(number) for number in range(DRIVES + TEST_DRIVES)]
-    for kind in LEARNERS:
-        parts = [make_part(kind, gyro, recordings[:DRIVES], recordings[DRIVES:]) for gyro in (True, False)]
+    tests = [lesson(DRIVES + number) for number in range(TEST_DRIVES)]
+    for kind, examples in gather().items():
+        parts = [make_part(kind, gyro, examples, tests) for gyro in (True, False)]
         Model(parts, {"simulated_drives": DRIVES}).save(Path(starter.__file__).with_name(f"{kind}.model"))
 
 

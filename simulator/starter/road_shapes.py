@@ -29,4 +29,6 @@ def any_pothole(rng: Generator) -> Shape:
 def any_speed_bump(rng: Generator) -> Shape:
     """Many are worn or built low, and those are taken faster."""
     shape, height = _speed_bump(rng), log_uniform(rng, 0.5, 1.1)
-    return shape._replace(heights_m=shape.heights_m * height, comfortable_kmh=shape.comfortable_kmh / height**0.5)
+    return shape._replace(
+        heights_m=shape.heights_m * height, comfortable_kmh=shape.comfortable_kmh / height**0.5
+    )

@@ -5,7 +5,7 @@ import re
 import numpy as np
 from sklearn.linear_model import LogisticRegression
 
-from edge_infer.events.choice import Chooser, best_events
+from edge_infer.events.choice import Chooser, best_events, chance_right
 from edge_infer.events.shocks import Shocks
 from edge_infer.windows import Windows
 from roadpulse.arrays import Bools, Floats
@@ -20,12 +20,10 @@ from trainer.learners.svm import Recipe
 GOOD = NOTHING["event"]
 SLACK_S = 0.25  # a shock may lie so far outside its label
 SETTLING_S = 0.6
-VARIANT_SHARE = 0.5  # of the weight in calibration: tomorrow's car and holder will differ too
+VARIANT_SHARE = 0.25  # of the weight in calibration: tomorrow's car and holder will differ too
 # A level over the road's own, and timing, change least from car to car. A band's share changes most.
 EMPHASIS = {"_over_road$|^(duration|length|speed)$": 2.3, "_share$": 0.5}
-# Made-up cases that steady the calibration when real ones are few: evidence, and whether it was right.
-ANCHORS = np.array([(1, 1, 1), (-1, 1, 1), (1, -1, 1)]), np.array([True, False, False])
-ANCHOR_WEIGHT = 2.0
+ANCHORS = 2.0  # made-up cases at each margin, which steady the calibration when real ones are few
 
 
 class EventLearner(SnippetLearner):
@@ -33,6 +31,7 @@ class EventLearner(SnippetLearner):
     window_m, overlap = 5.0, 0.3
     recipe = Recipe("rbf", penalty=0.6, feature_count=None, gamma=0.7)
     balance = 0.6
+    variants = (6, 600)
     variation = 1.5
 
     def label(self, windows: Windows, recording: Recording) -> Labels:
@@ -59,18 +58,21 @@ class EventLearner(SnippetLearner):
     def train(self, examples: Examples) -> Part:
         if not set(examples.labels) - {GOOD}:
             raise TooFew("no labelled event was felt as a shock. Check the labels' times")
-        examples = with_prior(examples, self._settings.gyro, self._options)
+        examples = with_prior(examples, self._settings)
         if GOOD not in examples.labels:
             raise TooFew(f"every shock would count as an event. Label some road as {GOOD}")
         emphasis = [
             next((by for pattern, by in EMPHASIS.items() if re.search(pattern, name)), 1.0)
             for name in self.names
         ]
-        fitted = self.fit(examples, np.array(emphasis))
-        choices, evidence = best_events(fitted.decisions, fitted.classes)
-        right, weights = choices == fitted.truth, true_weights(examples, fitted.truth, VARIANT_SHARE)
-        trust = _trust(evidence, right, weights)
-        threshold = _best_f1(evidence @ trust, right, weights, weights[examples.labels != GOOD].sum()) / 2
+        examples, fitted = self.fit(examples, np.array(emphasis))
+        choices, margins = best_events(fitted.decisions, fitted.classes)
+        right, something = choices == fitted.truth, examples.labels != GOOD
+        weights = true_weights(examples, fitted.truth, VARIANT_SHARE)
+        trust = np.array(
+            [_platt(margins[:, 0], something, weights), _platt(margins[:, 1], right, weights * something)]
+        )
+        threshold = _best_f1(chance_right(margins, trust), right, weights, weights @ something) / 2
         return self.part(
             "events", fitted.classes, fitted.arrays | {"trust": trust, "threshold": np.array(threshold)}
         )
@@ -79,17 +81,17 @@ class EventLearner(SnippetLearner):
         return np.array(Chooser(part)(examples.features)[0], dtype=object)
 
 
-def _trust(evidence: Floats, right: Bools, weights: Floats) -> Floats:
-    """From evidence to the log odds of being right."""
-    regression = LogisticRegression(C=10, fit_intercept=False, solver="newton-cholesky").fit(
-        np.vstack([evidence, ANCHORS[0]]),
-        np.append(right, ANCHORS[1]),
-        sample_weight=np.append(weights, [ANCHOR_WEIGHT] * len(ANCHORS[1])),
+def _platt(margins: Floats, true: Bools, weights: Floats) -> tuple[float, float]:
+    """The slope and the offset from a margin to log odds."""
+    regression = LogisticRegression(C=10, solver="newton-cholesky").fit(
+        np.append(margins, [1, -1])[:, None],
+        np.append(true, [True, False]),
+        np.append(weights, [ANCHORS] * 2),
     )
-    return np.asarray(regression.coef_[0])
+    return regression.coef_[0, 0], regression.intercept_[0]
 
 
-def _best_f1(odds: Floats, right: Bools, weights: Floats, events: float) -> float:
-    """Calibrated chances give the highest F1 at a threshold of half that F1, which is steadier than a search."""
-    order = np.argsort(-odds, kind="stable")
+def _best_f1(chances: Floats, right: Bools, weights: Floats, events: float) -> float:
+    """Calibrated chances give the best F1 at a threshold of half that F1: steadier than a search."""
+    order = np.argsort(-chances, kind="stable")
     return float((2 * np.cumsum((weights * right)[order]) / (np.cumsum(weights[order]) + events)).max())

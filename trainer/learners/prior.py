@@ -5,10 +5,10 @@ from dataclasses import replace
 import numpy as np
 
 from edge_infer.events.choice import Chooser
+from edge_infer.snippets.extractor import Settings
 from edge_infer.starter import starter_model
 from roadpulse.labels import NOTHING
 from trainer.fitting.learner import Examples
-from trainer.fitting.options import Options
 from trainer.learners.svm import Arrays
 
 LENT_OF_A_CLASS = 120
@@ -25,12 +25,16 @@ def lendable(examples: Examples, classes: list[str]) -> Arrays:
     }
 
 
-def with_prior(examples: Examples, gyro: bool, options: Options) -> Examples:
+def with_prior(examples: Examples, settings: Settings) -> Examples:
     """Only classes that the user has labelled, and means by them what the starter does, are added to."""
     good, real = NOTHING["event"], examples[~examples.augmented]
-    part = next(p for p in starter_model().parts if p.kind == "event" and ("gyro" in p.channels) == gyro)
+    if np.unique(real.labels, return_counts=True)[1].min() >= FEW and good in real.labels:
+        return examples
+    part = next(
+        p for p in starter_model().parts if p.kind == "event" and ("gyro" in p.channels) == settings.gyro
+    )
     features = part.arrays.get("lent_features")
-    if features is None or features.shape[1] != examples.features.shape[1]:  # the user's own features
+    if features is None or settings.user_features or settings.bandwidth_hz != part.bandwidth_hz:
         return examples
     guesses = np.array(Chooser(part)(real.features)[0])
     wanted = [good] if np.sum(real.labels == good) < FEW else []

@@ -6,7 +6,6 @@ from typing import ClassVar
 import msgspec
 import numpy as np
 
-from edge_infer.methods import RATE_TOLERANCE
 from edge_infer.motion import Sensors
 from edge_infer.snippets.extractor import BATCH, Settings, SnippetExtractor
 from edge_infer.snippets.tape import BANDWIDTH_HZ, Snippets
@@ -24,20 +23,20 @@ from trainer.fitting.recording import Recording
 from trainer.learners.svm import Arrays, Fitted, Recipe, fit_held_out
 from trainer.learners.variation import varied
 
-MOST_VARIANTS = 6  # of one window
-VARIANTS_OF_A_CLASS = 1000  # from one drive
+USABLE_SHARE = 0.44  # of a sensor's rate, as bandwidth
 MOST_EXAMPLES = 4500  # that one SVM learns from: its time grows with their square
 
 
 class SnippetLearner:
     """A subclass sets the defaults, labels the windows and trains."""
 
-    least_rate_hz = 2 * BANDWIDTH_HZ * RATE_TOLERANCE
+    least_rate_hz = 14.0  # the filter's wait grows as the rate falls, and little but bounce is left
     extractor: ClassVar[type[SnippetExtractor]]
     window_m: ClassVar[float]
     overlap: ClassVar[float]
     recipe: ClassVar[Recipe]
     balance: ClassVar[float]  # 1 gives each class the same weight, and 0 each real example
+    variants: ClassVar[tuple[int, int]]  # the most of one window, and of one class in a drive
     variation: ClassVar[float]  # how unlike its window a variant is
 
     def __init__(self, kind: Kind, options: Options, sensors: Sensors) -> None:
@@ -49,7 +48,10 @@ class SnippetLearner:
         self._kind, self._options = kind, options
         window_m = options.surface_window_m if kind == "surface" else options.event_window_m
         overlap = self.overlap if options.overlap is None else options.overlap
-        self._settings = Settings(sensors.has_gyro, window_m or self.window_m, overlap, options.user_features)
+        bandwidth_hz = min(BANDWIDTH_HZ, float(round(USABLE_SHARE * sensors.rate_hz)))
+        self._settings = Settings(
+            sensors.has_gyro, window_m or self.window_m, overlap, options.user_features, bandwidth_hz
+        )
         self._recipe = replace(
             self.recipe,
             kernel=options.kernel or self.recipe.kernel,
@@ -73,7 +75,7 @@ class SnippetLearner:
         if not (labelled := real.labels != UNKNOWN).any():
             return real[labelled]
         rng = np.random.default_rng([self._options.seed, len(windows)])
-        rows, snippets = _rows_to_vary(real.labels, rng), Snippets.join(kept)
+        rows, snippets = _rows_to_vary(real.labels, *self.variants, rng), Snippets.join(kept)
         variants = replace(real[rows], augmented=np.ones(len(rows), dtype=bool))
         for first in range(0, len(rows), BATCH):
             batch = varied(snippets[rows[first : first + BATCH]], extractor.before, rng, self.variation)
@@ -81,14 +83,19 @@ class SnippetLearner:
             variants.features[first : first + BATCH, : len(own)] = np.array(list(own.values())).T
         return Examples.join([real[labelled], variants])
 
-    def fit(self, examples: Examples, emphasis: Floats | None = None) -> Fitted:
-        """A class's weight follows its real examples, however it was thinned or varied."""
+    def fit(self, examples: Examples, emphasis: Floats | None = None) -> tuple[Examples, Fitted]:
+        """With the examples that it judged: the real ones, and the variants that it learnt from.
+
+        A class's weight follows its real examples, however it was thinned or varied.
+        """
         chosen = self._chosen(examples)
+        examples, chosen = examples[kept := chosen | ~examples.augmented], chosen[kept]
         classes = np.unique(examples.labels, return_inverse=True)[1]
         counts = np.bincount(classes, chosen)
         weights = np.maximum(np.bincount(classes, ~examples.augmented), 1) ** (1 - self.balance) / counts
         weights *= counts.sum() / (weights @ counts)
-        return fit_held_out(examples, chosen, replace(self._recipe, class_weights=weights, emphasis=emphasis))
+        recipe = replace(self._recipe, class_weights=weights, emphasis=emphasis)
+        return examples, fit_held_out(examples, chosen, recipe)
 
     def _chosen(self, examples: Examples) -> Bools:
         """A bounded number of each class to learn from. Variants keep half the room if they need it."""
@@ -113,17 +120,15 @@ class SnippetLearner:
             origin="user",
             classes=classes,
             channels=["gyro"] if self._settings.gyro else [],
-            bandwidth_hz=BANDWIDTH_HZ,
+            bandwidth_hz=self._settings.bandwidth_hz,
             settings=msgspec.to_builtins(self._settings),
             arrays=arrays,
         )
 
 
-def _rows_to_vary(labels: Labels, rng: np.random.Generator) -> Ints:
+def _rows_to_vary(labels: Labels, each: int, of_a_class: int, rng: np.random.Generator) -> Ints:
     rows = [np.flatnonzero(labels == label) for label in sorted(set(labels) - {UNKNOWN})]
-    return np.concatenate(
-        [np.tile(rng.permutation(some), MOST_VARIANTS)[:VARIANTS_OF_A_CLASS] for some in rows]
-    )
+    return np.concatenate([np.tile(rng.permutation(some), each)[:of_a_class] for some in rows])
 
 
 def true_weights(examples: Examples, truth: Ints, variant_share: float) -> Floats:

@@ -27,6 +27,7 @@ class SurfaceLearner(SnippetLearner):
     window_m, overlap = 50.0, 0.8
     recipe = Recipe("rbf", penalty=2.0, feature_count=None, gamma=0.4)
     balance = 0.7
+    variants = (1, 60)
     variation = 0.6
 
     def label(self, windows: Windows, recording: Recording) -> Labels:
@@ -35,7 +36,7 @@ class SurfaceLearner(SnippetLearner):
     def train(self, examples: Examples) -> Part:
         # Good roads are driven faster, and a classifier that saw the speed would learn just that.
         examples = replace(examples, features=examples.features * (np.array(self.names) != "speed"))
-        fitted = self.fit(examples)
+        examples, fitted = self.fit(examples)
         # The smoother wants likelihoods, so every class weighs the same.
         weights = true_weights(examples, fitted.truth, VARIANT_SHARE)
         weights *= weights.sum() / len(fitted.classes) / np.bincount(fitted.truth, weights)[fitted.truth]
@@ -49,7 +50,8 @@ class SurfaceLearner(SnippetLearner):
     def _trust(self, cells: Examples, chances: Floats, truth: Ints) -> Floats:
         """From the smoother's evidence to the odds of being right, on road that the inner folds held out."""
         smoother = Smoother(self._settings)
-        pauses = np.flatnonzero(np.abs(cells.start_s[1:] - cells.end_s[:-1]) > PAUSE_S) + 1
+        longest_s = np.maximum(PAUSE_S, cells.end_s - cells.start_s)[1:]
+        pauses = np.flatnonzero(np.abs(cells.start_s[1:] - cells.end_s[:-1]) > longest_s) + 1
         choices, evidence = zip(
             *(smoother.judge(run, range(len(run))) for run in np.split(chances, pauses)), strict=True
         )
