@@ -7,7 +7,7 @@ import numpy as np
 
 from fleet.fusion.chains import Chains, Parameters
 from fleet.fusion.repeats import Pairs, settle_disputes
-from fleet.fusion.trust import DOUBT, NEVER, agreement, find_broken, starting_matrices
+from fleet.fusion.trust import DOUBT, NEVER, agreement, are_recent, find_broken, starting_matrices
 from fleet.fusion.votes import DAY_S, Confusion, Fused, Votes, distinct, latest
 from roadpulse.arrays import Floats
 
@@ -51,7 +51,7 @@ def learn(
     votes = votes.knowing(name for confusion in confusions.values() for name in confusion.classes)
     votes = _sampled(votes)
     pairs = Pairs(votes)
-    once = 1 / pairs.passes[pairs.pair]
+    once = pairs.once(np.ones(len(votes), dtype=bool))
     shares = _shares(np.bincount(votes.label, once, len(votes.classes)).astype(float))
     start = Parameters(starting_matrices(votes, confusions, shares, DOUBT), shares, 1 / STARTING_DAYS)
     votes, weight = settle_disputes(votes, pairs, start)
@@ -71,9 +71,10 @@ def learn(
             if _moved(before, now, watched_days / len(chains.segments)) < settled:
                 break
 
-    shared = once * (pairs.vehicles > 1)[pairs.segment]
-    compared = _against_others(votes, chains, now, shared)
-    broken = find_broken(compared)
+    shared = (pairs.vehicles > 1)[pairs.segment]
+    recent = shared & are_recent(votes, shared)
+    compared, lately = _against_others(votes, chains, now, once * shared, pairs.once(recent))
+    broken = find_broken(compared) | find_broken(lately)
     # A broken vehicle no longer leans on its model's matrix, even for classes that it has seldom met.
     habits = _rows(compared[broken].sum(axis=1, keepdims=True) + 1)
     now.matrices[broken] = _rows(compared[broken] + MATRIX_VOTES * habits)
@@ -125,8 +126,8 @@ def _sampled(votes: Votes) -> Votes:
     return votes[kept[segment]]
 
 
-def _against_others(votes: Votes, chains: Chains, parameters: Parameters, weight: Floats) -> Floats:
-    """Counts by vehicle of each vote against the likeliest class without that vote."""
+def _against_others(votes: Votes, chains: Chains, parameters: Parameters, *weights: Floats) -> Floats:
+    """Counts by vehicle of each vote against the likeliest class without that vote, for each weighting."""
     size = len(votes.classes)
     cast = votes.vehicle * size + votes.label
     likelihoods = parameters.matrices.transpose(1, 0, 2).reshape(size, -1).astype(np.float32)
@@ -135,8 +136,11 @@ def _against_others(votes: Votes, chains: Chains, parameters: Parameters, weight
         without = belief[chains.cell] / own[cast]
         np.maximum(truth, (without > best) * np.int16(label), out=truth)
         np.maximum(best, without, out=best)
-    counts = np.bincount(cast * size + truth, weight, parameters.matrices.size)
-    return counts.astype(float).reshape(parameters.matrices.shape).transpose(0, 2, 1)
+    entry = cast * size + truth
+    counts = np.array(
+        [np.bincount(entry, weight, parameters.matrices.size) for weight in weights], dtype=float
+    )
+    return counts.reshape(-1, *parameters.matrices.shape).swapaxes(2, 3)
 
 
 def _moved(before: Parameters, now: Parameters, chain_days: float) -> float:

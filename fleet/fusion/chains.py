@@ -33,7 +33,7 @@ class Smoothed(NamedTuple):
 class Chains:
     def __init__(self, votes: Votes, weight: Floats) -> None:
         self.segments, segment = distinct(votes.segment)
-        day = (votes.time_s // DAY_S).astype(np.intp)
+        day = np.floor(votes.time_s / DAY_S).astype(np.intp)
         day -= day.min()
         days = day.max() + 1
         keys, cell = distinct(segment * days + day)

@@ -26,6 +26,10 @@ class Pairs:
         self.vehicles = np.bincount(self._pair_segment)  # of each segment
         self.votes = np.bincount(self.segment)  # of each segment
 
+    def once(self, counted: Bools) -> Floats:
+        """Weights with which each pair's counted votes make one vote together."""
+        return np.asarray(counted / np.maximum(np.bincount(self.pair, counted), 1)[self.pair])
+
     def frequent(self) -> Bools:
         """The votes of each segment's most frequent vehicle, where it far outnumbers the others."""
         order = self.passes * len(self.passes) + np.arange(len(self.passes))  # leaves no ties

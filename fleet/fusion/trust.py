@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from fleet.fusion.votes import Confusion, Votes
+from fleet.fusion.votes import DAY_S, Confusion, Votes, distinct
 from roadpulse.arrays import Bools, Floats
 
 UNKNOWN_SKILL = 0.75  # with no matrix, a vehicle is taken to know this often, and else to guess
@@ -12,6 +12,7 @@ DOUBT = 0.02  # no cross-validation proves that a mistake is impossible
 NEVER = 1e-6
 FEWEST_SHARED_VOTES = 20
 FEWEST_VEHICLES = 3  # of two that disagree, either may be the broken one
+RECENT_VOTES = 1_000
 SIGMAS = 3.0
 
 
@@ -41,6 +42,16 @@ def starting_matrices(
         can_say[known] = True
         matrix[:] = np.maximum(matrix * can_say, NEVER)
     return np.asarray(matrices / matrices.sum(axis=2, keepdims=True))
+
+
+def are_recent(votes: Votes, counted: Bools) -> Bools:
+    """Each vehicle's last days, which are judged apart so that long good service cannot hide a new fault."""
+    day = (votes.time_s / DAY_S).astype(np.intp)
+    day = day.max() - day
+    keys, shift = distinct(votes.vehicle * (day.max() + 1) + day)
+    vehicle, amounts = keys // (day.max() + 1), np.bincount(shift, counted)
+    later = np.cumsum(amounts) - amounts
+    return np.asarray(later - later[vehicle.searchsorted(vehicle)] < RECENT_VOTES)[shift]
 
 
 def agreement(counts: Floats) -> Floats:

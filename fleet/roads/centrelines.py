@@ -120,6 +120,6 @@ def _names(ids: list[str], lon_lat: Floats, offsets: np.ndarray) -> list[str]:
         if not name or uses[name] > 1:
             marks = (lon_lat[[first, (first + last) // 2, last - 1]] * 1e5).round().astype("<i4")
             name += "~" + hashlib.sha256(marks.tobytes()).hexdigest()[:10]
-        names.append(name + "'" * taken[name])
         taken[name] += 1
+        names.append(name if taken[name] == 1 else f"{name}.{taken[name]}")
     return names

@@ -40,7 +40,7 @@ class Junctions(NamedTuple):
     line: Ints
     along_m: Floats
     node: Ints  # the same where roads meet
-    anchor: Ints  # names the junction within its line, in a way that survives a re-import
+    anchor: list[str]  # names the junction within its line, in a way that survives a re-import
 
 
 def cut(roads: Roads, junctions: Junctions, credit: str) -> Network:
@@ -60,9 +60,9 @@ def cut(roads: Roads, junctions: Junctions, credit: str) -> Network:
     allowed = np.column_stack([roads.oneway[line] != BACKWARD, roads.oneway[line] != FORWARD])
     part, backward = np.nonzero(allowed)
     lon_lat, offsets = _shapes(roads, from_m[part], from_m[part] + length_m[part], backward)
-    labels = np.column_stack([line[part], junctions.anchor[junction[part]], number[part] + 1, backward])
+    labels = np.column_stack([line[part], junction[part], number[part] + 1, backward])
     return Network(
-        ids=[f"{roads.names[i]}:{anchor}:{n}{'fb'[back]}" for i, anchor, n, back in labels.tolist()],
+        ids=[f"{roads.names[i]}:{junctions.anchor[j]}:{n}{'fb'[back]}" for i, j, n, back in labels.tolist()],
         streets=[roads.streets[i] for i in line[part].tolist()],
         credit=credit,
         length_m=length_m[part],

@@ -44,4 +44,6 @@ def find_junctions(roads: Roads) -> Junctions:
     kept = np.append(True, ~repeats)
     node, line, from_start_m = node[kept], line[kept], from_start_m[kept]
     from_start_m = np.where(np.append(np.diff(line) != 0, True), length_m[line], from_start_m)
-    return Junctions(line, start_m[line] + from_start_m, node, from_start_m.round().astype(np.intp))
+    return Junctions(
+        line, start_m[line] + from_start_m, node, [f"{metres:.0f}" for metres in from_start_m.tolist()]
+    )

@@ -1,5 +1,7 @@
 """The roads for cars in an OpenStreetMap extract."""
 
+from collections import Counter
+from collections.abc import Iterator
 from itertools import groupby
 from pathlib import Path
 
@@ -23,15 +25,8 @@ ONEWAY = {"yes": FORWARD, "true": FORWARD, "1": FORWARD, "-1": BACKWARD, "revers
 
 def read_osm(path: Path) -> Network:
     names, streets, oneway, counts, nodes, lon_lat = [], [], [], [], [], []
-    ways = (
-        osmium.FileProcessor(path, osmium.osm.NODE | osmium.osm.WAY)
-        .with_locations()
-        .with_filter(osmium.filter.EntityFilter(osmium.osm.WAY))
-        .with_filter(osmium.filter.TagFilter(*(("highway", highway) for highway in HIGHWAYS)))
-    )
     try:
-        for way in ways:
-            assert isinstance(way, osmium.osm.Way)
+        for way in _highways(path):
             if way.tags.get("area") == "yes" or way.tags.get("service") in NOT_ROADS:
                 continue
             for run in _runs_inside(way):
@@ -51,6 +46,19 @@ def read_osm(path: Path) -> Network:
     return cut(roads, _junctions(roads, np.array(nodes)), CREDIT)
 
 
+def _highways(path: Path) -> Iterator[osmium.osm.Way]:
+    """The nodes get a pass of their own, since Overpass writes them after the ways."""
+    index = osmium.index.create_map("flex_mem")
+    locations = osmium.NodeLocationsForWays(index)
+    locations.ignore_errors()
+    with osmium.io.Reader(path, osmium.osm.NODE) as reader:
+        osmium.apply(reader, locations)
+    for_cars = osmium.filter.TagFilter(*(("highway", highway) for highway in HIGHWAYS))
+    for way in osmium.FileProcessor(path, osmium.osm.WAY).with_filter(for_cars).with_filter(locations):
+        assert isinstance(way, osmium.osm.Way)
+        yield way
+
+
 def _runs_inside(way: osmium.osm.Way) -> list[list[osmium.osm.NodeRef]]:
     """A way may leave the extract and come back."""
     runs = [list(run) for inside, run in groupby(way.nodes, lambda node: node.location.valid()) if inside]
@@ -68,10 +76,8 @@ def _junctions(roads: Roads, nodes: np.ndarray) -> Junctions:
     is_junction[roads.offsets[:-1]] = is_junction[roads.offsets[1:] - 1] = True
     line, _ = expand(np.diff(roads.offsets))
     points = np.flatnonzero(is_junction)
-    # A way that loops leaves one node twice. The second time, the node after it gives the name.
-    seen, anchors = set(), []
-    for point, row in zip(points.tolist(), line[points].tolist(), strict=True):
-        key = (roads.names[row], nodes[point])
-        anchors.append(nodes[min(point + (key in seen), len(nodes) - 1)])
-        seen.add(key)
-    return Junctions(line[points], roads.along_m[points], nodes[points], np.array(anchors))
+    visits, anchors = Counter[tuple[str, int]](), []
+    for row, node in zip(line[points].tolist(), nodes[points].tolist(), strict=True):
+        visits[key := (roads.names[row], node)] += 1
+        anchors.append(f"{node}.{visits[key]}".removesuffix(".1"))  # a way that loops leaves a node twice
+    return Junctions(line[points], roads.along_m[points], nodes[points], anchors)

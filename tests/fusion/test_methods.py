@@ -64,6 +64,17 @@ def test_a_broken_sensor_is_named_from_a_short_shared_road(third, named, rng):
     assert adaptive(cast(truth, [TABLE_4, TABLE_4, third], rng))[1].broken == named
 
 
+def test_a_sensor_that_breaks_after_months_is_named_within_days(rng):
+    truth = rng.integers(5, size=5_000)
+
+    def day(number, third):
+        votes = cast(truth, [TABLE_4, TABLE_4, third], rng, number * DAY_S)
+        return votes[votes.segment % 20 == number % 20]
+
+    days = [day(number, TABLE_4 if number < 60 else BROKEN) for number in range(64)]
+    assert [learn(Votes.join(days[:last])).broken for last in (60, 64)] == [[], ["vehicle-3"]]
+
+
 def test_matrices_prior_and_change_rate_are_learnt(rng):
     shares, worse = [0.4, 0.3, 0.1, 0.1, 0.1], 0.6 * TABLE_4 + 0.4 * BROKEN
     truth, weeks = rng.choice(5, 5_000, p=shares), []

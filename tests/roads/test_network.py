@@ -85,6 +85,13 @@ def test_osm_leaves_out_footways_and_what_lies_off_the_extract(tmp_path):
     assert "OpenStreetMap" in network.credit
 
 
+def test_osm_may_have_its_ways_first_and_its_nodes_unsorted(tmp_path):
+    head, *lines = OSM.format("\n").splitlines()
+    (tmp_path / "sorted.osm").write_text(OSM.format(""))
+    (tmp_path / "overpass.osm").write_text("".join([head, *lines[-2::-1], lines[-1]]))
+    assert read_network(tmp_path / "overpass.osm").ids == read_network(tmp_path / "sorted.osm").ids
+
+
 def test_helsinki_is_whole_and_can_be_stored(data):
     network = read_network(data / "osm/helsinki.osm.pbf")
     assert len(set(network.ids)) == len(network) > 1500

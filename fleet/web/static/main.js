@@ -4,7 +4,7 @@ import { pinAt, pinBounds } from "./pins.js";
 import { choose, loadRepairs } from "./repairs.js";
 import { loadRoads, network } from "./roads.js";
 import { showSegment } from "./segment.js";
-import { address, isPast } from "./server.js";
+import { ServerError, address, isPast } from "./server.js";
 import { loadStreets } from "./streets.js";
 import { loadVehicles } from "./vehicles.js";
 import { day } from "./words.js";
@@ -78,7 +78,7 @@ map.on("click", ({ latlng }) => {
 
 addEventListener("unhandledrejection", (event) => {
   Object.assign(byId("error"), { hidden: false, textContent: event.reason.message });
-  event.preventDefault();
+  if (event.reason instanceof ServerError) event.preventDefault();
 });
 addEventListener("submit", (event) => event.preventDefault());
 for (const tab of tabs) tab.onclick = () => openTab(tab.getAttribute("aria-controls"));

@@ -9,13 +9,15 @@ export function address(path, parameters = {}) {
 
 export const isPast = () => address("").includes("date=");
 
+export class ServerError extends Error {}
+
 async function request(url, options) {
   const response = await fetch(url, options).catch(() => {
-    throw new Error("The server cannot be reached. What you see may be out of date.");
+    throw new ServerError("The server cannot be reached. What you see may be out of date.");
   });
   if (response.ok) return response;
   const { detail } = await response.json().catch(() => ({}));
-  throw new Error(typeof detail === "string" ? detail : `The server answered ${response.status}.`);
+  throw new ServerError(typeof detail === "string" ? detail : `The server answered ${response.status}.`);
 }
 
 const newest = new Map();
