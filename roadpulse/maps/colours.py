@@ -22,6 +22,7 @@ KNOWN = {
     "overtake": "#aa4499",
     "lane_change": "#56b4e9",
     "avoidance": "#ee3377",
+    "swerve": "#ee3377",
     "turn": "#44aa99",
     "u_turn": "#999933",
 }
