@@ -1,4 +1,4 @@
-"""`classify` and `fit` as whole processes on simulated drives at 238 Hz, at one size and at ten times that."""
+"""`classify` and `fit` as whole processes, on simulated drives at 238 Hz, at one size and at ten times it."""
 
 import sys
 from collections.abc import Iterator

@@ -1,4 +1,4 @@
-"""Blocks fenced `sh` are run. Those fenced `shell` need a Pi, a host or a person, so only their words are checked."""
+"""Blocks fenced `sh` are run. Those fenced `shell` need a Pi or a host, so only their words are checked."""
 
 import os
 import re
