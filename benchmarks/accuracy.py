@@ -7,7 +7,6 @@ faster, so the control takes only 30 to 50 km/h, where all three grades occur, a
 against the best two thresholds on speed alone. Both are counted there as the mean of the grades' recalls.
 """
 
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import combinations, permutations
 from pathlib import Path
@@ -60,6 +59,17 @@ def mean_recall(true: np.ndarray, predicted: np.ndarray) -> float:
     return float(np.mean([np.mean(predicted[true == name] == name) for name in set(true)]))
 
 
+def shared_speed_recalls(cases: pl.DataFrame) -> tuple[float, float]:
+    """The classifier's, and that of the best two thresholds on speed."""
+    shared = cases.filter(pl.col("speed").is_between(*SHARED_SPEEDS_MPS))
+    true, predicted, speed_mps = (shared[name].to_numpy() for name in ("true", "predicted", "speed"))
+    return mean_recall(true, predicted), max(
+        mean_recall(true, np.array(order)[np.digitize(speed_mps, edges_mps)])
+        for edges_mps in combinations(np.linspace(*SHARED_SPEEDS_MPS, 15), 2)
+        for order in permutations(set(true))
+    )
+
+
 def quality(drives: Sequence[Drive], preset: str) -> Iterator[Figure]:
     cases = fit(drives, Options(preset=preset)).kinds["surface"].scores.cases
     findings = [
@@ -68,17 +78,10 @@ def quality(drives: Sequence[Drive], preset: str) -> Iterator[Figure]:
     ]
     verdict = score(findings, [labels_path(drive.path) for drive in drives], "surface")
     yield Figure(f"`quality`, {preset} preset: share of time right", f"{verdict['accuracy']:.1%}")
-    shared = cases.filter(pl.col("speed").is_between(*SHARED_SPEEDS_MPS))
-    true, predicted, speed_mps = (shared[name].to_numpy() for name in ("true", "predicted", "speed"))
-    by_speed = max(
-        mean_recall(true, np.array(order)[np.digitize(speed_mps, edges_mps)])
-        for edges_mps in combinations(np.linspace(*SHARED_SPEEDS_MPS, 15), 2)
-        for order in permutations(set(true))
-    )
-    counts = ", ".join(f"{count} {name}" for name, count in sorted(Counter(true).items()))
+    recall, by_speed = shared_speed_recalls(cases)
     yield Figure(
-        f"The same at 30 to 50 km/h ({counts}): mean recall",
-        f"{mean_recall(true, predicted):.1%}; by speed alone {by_speed:.1%}",
+        "The same at 30 to 50 km/h: mean recall",
+        f"{recall:.1%}; by speed alone {by_speed:.1%}",
         "not owed to speed" if preset == "default" else "",
     )
 

@@ -28,7 +28,7 @@ from trainer.learners.snippets import SnippetLearner
 from trainer.learners.surfaces import SurfaceLearner
 
 FIRST_SEED = 2_000_000  # far from any that is tested on
-DRIVES, TEST_DRIVES, MINUTES = 180, 36, 4
+DRIVES, TEST_DRIVES, MINUTES = 195, 39, 4
 # Most roads are asphalt, and a shock there is more likely to be an event.
 _ASPHALT = ("smooth", "smooth", "smooth", "damaged_asphalt")
 _MIXED, _STREETS, _COUNTRY = SCENES["mixed"], SCENES["streets"], SCENES["country"]
@@ -39,6 +39,7 @@ STYLES = (
     replace(_COUNTRY, surfaces=_ASPHALT, wear=(0.7, 1.5), event_gap_m=(70, 150)),
     replace(_MIXED, wear=(0.8, 1.25)),
     SCENES["motorway"],
+    *[replace(_COUNTRY, surfaces=_ASPHALT, limit_kmh=(65, 115), events=("pothole",))] * 2,
 )
 RATES_HZ = (47, 100, 50, 100, 238)
 # Railway crossings are rare, so a doubtful shock should not be taken for one.
@@ -48,13 +49,12 @@ EVENTS = (*["pothole"] * 6, *["speed_bump"] * 4, *["manhole", "light_damage"] * 
 class ManyEvents(EventLearner):
     """With thousands of examples, few variants are needed, and each class may weigh nearly as it occurs."""
 
-    recipe = replace(EventLearner.recipe, penalty=2.0, gamma=0.5)
     balance = 0.3
     variants = (2, 60)
 
 
 LEARNERS: dict[Kind, tuple[type[SnippetLearner], Options]] = {
-    "event": (ManyEvents, Options(thin=2400)),
+    "event": (ManyEvents, Options(thin=2200)),
     "surface": (SurfaceLearner, Options(thin=1600)),
 }
 

@@ -20,7 +20,7 @@ def any_pothole(rng: Generator) -> Shape:
             heights_m = np.hstack([heights_m, gap_m, _pothole(rng).heights_m * log_uniform(rng, 0.3, 0.7)])
     elif sort < 0.5:  # a trench or a sunken patch, under both wheels
         hole_m = heights_m.min(axis=0)
-        places = np.linspace(0, len(hole_m) - 1, round(len(hole_m) * log_uniform(rng, 0.8, 2.5)))
+        places = np.linspace(0, len(hole_m) - 1, round(len(hole_m) * log_uniform(rng, 0.8, 4.0)))
         depths = rng.permutation([1, rng.uniform(0.4, 1)]) * rng.uniform(0.6, 1)
         heights_m = np.outer(depths, np.interp(places, np.arange(len(hole_m)), hole_m))
     return shape._replace(heights_m=heights_m)

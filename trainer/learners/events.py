@@ -15,11 +15,12 @@ from trainer.fitting.learner import Examples, Labels, TooFew
 from trainer.fitting.recording import Recording
 from trainer.learners.prior import with_prior
 from trainer.learners.snippets import SnippetLearner, true_weights
-from trainer.learners.svm import Recipe
 
 GOOD = NOTHING["event"]
 SLACK_S = 0.25  # a shock may lie so far outside its label
 SETTLING_S = 0.6
+PENALTIES = (0.35, 2.0)  # few labels are trusted less
+EVENTS_PER_PENALTY = 300
 VARIANT_SHARE = 0.25  # of the weight in calibration: tomorrow's car and holder will differ too
 # A level over the road's own, and timing, change least from car to car. A band's share changes most.
 EMPHASIS = {"_over_road$|^(duration|length|speed)$": 2.3, "_share$": 0.5}
@@ -29,7 +30,7 @@ ANCHORS = 2.0  # made-up cases at each margin, which steady the calibration when
 class EventLearner(SnippetLearner):
     extractor = Shocks
     window_m, overlap = 5.0, 0.3
-    recipe = Recipe("rbf", penalty=0.6, feature_count=None, gamma=0.7)
+    gamma = 0.6
     balance = 0.6
     variants = (6, 600)
     variation = 1.5
@@ -61,11 +62,9 @@ class EventLearner(SnippetLearner):
         examples = with_prior(examples, self._settings)
         if GOOD not in examples.labels:
             raise TooFew(f"every shock would count as an event. Label some road as {GOOD}")
-        emphasis = [
-            next((by for pattern, by in EMPHASIS.items() if re.search(pattern, name)), 1.0)
-            for name in self.names
-        ]
-        examples, fitted = self.fit(examples, np.array(emphasis))
+        events = np.sum(~examples.augmented & (examples.labels != GOOD))
+        penalty = float(np.clip(events / EVENTS_PER_PENALTY, *PENALTIES))
+        examples, fitted = self.fit(examples, penalty, self._emphasis(examples.features))
         choices, margins = best_events(fitted.decisions, fitted.classes)
         right, something = choices == fitted.truth, examples.labels != GOOD
         weights = true_weights(examples, fitted.truth, VARIANT_SHARE)
@@ -76,6 +75,16 @@ class EventLearner(SnippetLearner):
         return self.part(
             "events", fitted.classes, fitted.arrays | {"trust": trust, "threshold": np.array(threshold)}
         )
+
+    def _emphasis(self, features: Floats) -> Floats:
+        """Our features share their units, so one that varies more counts more. The user's get the most."""
+        own = len(self.names) - len(self._settings.user_features)
+        factors = [
+            next((by for pattern, by in EMPHASIS.items() if re.search(pattern, name)), 1.0)
+            for name in self.names[:own]
+        ]
+        emphasis = factors * np.sqrt(features[:, :own].std(axis=0) + 0.03)
+        return np.append(emphasis, [emphasis.max()] * (len(self.names) - own))
 
     def predict(self, part: Part, examples: Examples) -> Labels:
         return np.array(Chooser(part)(examples.features)[0], dtype=object)

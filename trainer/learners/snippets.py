@@ -34,7 +34,7 @@ class SnippetLearner:
     extractor: ClassVar[type[SnippetExtractor]]
     window_m: ClassVar[float]
     overlap: ClassVar[float]
-    recipe: ClassVar[Recipe]
+    gamma: ClassVar[float]
     balance: ClassVar[float]  # 1 gives each class the same weight, and 0 each real example
     variants: ClassVar[tuple[int, int]]  # the most of one window, and of one class in a drive
     variation: ClassVar[float]  # how unlike its window a variant is
@@ -51,13 +51,6 @@ class SnippetLearner:
         bandwidth_hz = min(BANDWIDTH_HZ, float(round(USABLE_SHARE * sensors.rate_hz)))
         self._settings = Settings(
             sensors.has_gyro, window_m or self.window_m, overlap, options.user_features, bandwidth_hz
-        )
-        self._recipe = replace(
-            self.recipe,
-            kernel=options.kernel or self.recipe.kernel,
-            penalty=options.penalty or self.recipe.penalty,
-            feature_count=options.feature_count,
-            aggregate=options.aggregate,
         )
         self.names = with_user_features(self.extractor(self._settings, sensors), options.user_features).names
 
@@ -83,7 +76,9 @@ class SnippetLearner:
             variants.features[first : first + BATCH, : len(own)] = np.array(list(own.values())).T
         return Examples.join([real[labelled], variants])
 
-    def fit(self, examples: Examples, emphasis: Floats | None = None) -> tuple[Examples, Fitted]:
+    def fit(
+        self, examples: Examples, penalty: float, emphasis: Floats | None = None
+    ) -> tuple[Examples, Fitted]:
         """With the examples that it judged: the real ones, and the variants that it learnt from.
 
         A class's weight follows its real examples, however it was thinned or varied.
@@ -94,7 +89,14 @@ class SnippetLearner:
         counts = np.bincount(classes, chosen)
         weights = np.maximum(np.bincount(classes, ~examples.augmented), 1) ** (1 - self.balance) / counts
         weights *= counts.sum() / (weights @ counts)
-        recipe = replace(self._recipe, class_weights=weights, emphasis=emphasis)
+        options = self._options
+        shape = (
+            options.kernel or "rbf",
+            options.penalty or penalty,
+            options.feature_count,
+            options.aggregate,
+        )
+        recipe = Recipe(*shape, self.gamma, weights, emphasis)
         return examples, fit_held_out(examples, chosen, recipe)
 
     def _chosen(self, examples: Examples) -> Bools:

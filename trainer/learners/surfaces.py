@@ -16,8 +16,9 @@ from roadpulse.model import Part
 from trainer.fitting.learner import Examples, Labels
 from trainer.fitting.recording import Recording
 from trainer.learners.snippets import SnippetLearner, true_weights
-from trainer.learners.svm import Recipe, calibrated_odds
+from trainer.learners.svm import calibrated_odds
 
+PENALTY = 2.0
 VARIANT_SHARE = 0.3
 TIE = (0.0, -0.7, 1.0)  # the smoother's evidence when two classes are as likely
 
@@ -25,7 +26,7 @@ TIE = (0.0, -0.7, 1.0)  # the smoother's evidence when two classes are as likely
 class SurfaceLearner(SnippetLearner):
     extractor = Cells
     window_m, overlap = 50.0, 0.8
-    recipe = Recipe("rbf", penalty=2.0, feature_count=None, gamma=0.4)
+    gamma = 0.4
     balance = 0.7
     variants = (1, 60)
     variation = 0.6
@@ -36,7 +37,7 @@ class SurfaceLearner(SnippetLearner):
     def train(self, examples: Examples) -> Part:
         # Good roads are driven faster, and a classifier that saw the speed would learn just that.
         examples = replace(examples, features=examples.features * (np.array(self.names) != "speed"))
-        examples, fitted = self.fit(examples)
+        examples, fitted = self.fit(examples, PENALTY)
         # The smoother wants likelihoods, so every class weighs the same.
         weights = true_weights(examples, fitted.truth, VARIANT_SHARE)
         weights *= weights.sum() / len(fitted.classes) / np.bincount(fitted.truth, weights)[fitted.truth]
