@@ -8,6 +8,7 @@ track swings by 60° or more within 40 m. Delay runs from a label's end to the s
 
 import time
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from functools import cache
 from itertools import product
 from pathlib import Path
@@ -29,6 +30,7 @@ from trainer.fitting.fit import fit
 from trainer.fitting.options import Options
 
 MINUTES = 20
+DULL_SHARE = 0.6
 TRACK_STEP_M, TRACK_SWING_M, TRACK_SWING_DEG = 2.0, 40.0, 60.0
 
 
@@ -62,6 +64,21 @@ def verdict(findings: list[Finding], drives: list[SimulatedDrive], folder: Path)
 
 def told(result: dict) -> str:
     return "{strict:.2f} ({correct} right, {wrong} wrong, {false} false, {missed} missed)".format(**result)
+
+
+def fitted(lessons: Iterable[SimulatedDrive], preset: str, folder: Path) -> Model:
+    paths = [
+        replace(drive, labels=[span for span in drive.labels if span.kind == "manoeuvre"]).save(
+            folder / preset
+        )
+        for drive in lessons
+    ]
+    return only_manoeuvres(fit(open_drives(paths), Options(preset=preset, folds=2)).model)
+
+
+def dulled(drive: SimulatedDrive) -> SimulatedDrive:
+    """Something that the starter has never met."""
+    return replace(drive, samples=replace(drive.samples, gyro_radps=DULL_SHARE * drive.samples.gyro_radps))
 
 
 def matched_filter(drives: list[SimulatedDrive], length_s: float, least_deg_per_s: float) -> list[Finding]:
@@ -115,8 +132,8 @@ def real_figures() -> Iterator[Figure]:
     swings, found, errors_deg = against_the_track(drive, turns)
     yield Figure(
         "`mounting`: turns against the GPS track",
-        f"{found} of the track's {swings} swings lie in the {len(turns)} turns found, whose angles differ from "
-        f"the track's by a median {np.median(np.abs(errors_deg)):.0f}° and at most {np.abs(errors_deg).max():.0f}°",
+        f"{found} of the track's {swings} swings lie in the {len(turns)} turns found; their angles differ "
+        f"by a median {np.median(np.abs(errors_deg)):.0f}° and at most {np.abs(errors_deg).max():.0f}°",
         "agree",
     )
 
@@ -148,23 +165,23 @@ def measure(folder: Path) -> Iterator[Figure]:
     drives = simulated(900, ("town", "motorway") * 4)
     ours = told(verdict(found_in(drives, starter()), drives, folder))
     yield Figure("Simulated town and motorway, no training: strict", ours, "0.85, and half the paper's error")
-    lessons = [drive.save(folder / "lessons") for drive in simulated(920, ("town", "motorway") * 3)]
-    for path in lessons:
-        write_labels(labels_path(path), [s for s in open_drives([path])[0].labels() if s.kind == "manoeuvre"])
-    for preset in ("default", "paper"):
-        model = only_manoeuvres(fit(open_drives(lessons), Options(preset=preset, folds=2)).model)
-        yield Figure(
-            f"The same, fitted with the {preset} preset",
-            told(verdict(found_in(drives, model), drives, folder)),
-        )
+    lessons = simulated(920, ("town", "motorway") * 3)
+    paper = told(verdict(found_in(drives, fitted(lessons, "paper", folder)), drives, folder))
+    yield Figure("The same, the paper's preset", paper)
+    odd, model = [dulled(drive) for drive in drives[:4]], fitted(map(dulled, lessons[:2]), "default", folder)
+    before, after = (verdict(found_in(odd, one), odd, folder)["strict"] for one in (starter(), model))
+    yield Figure(
+        f"Simulated, a gyroscope that shows {DULL_SHARE:.0%}: strict",
+        f"{before:.2f} with no training, {after:.2f} after fitting {2 * MINUTES} labelled minutes",
+    )
     delays = np.array(delays_s(drives[0]) + delays_s(drives[1]))
-    within = f"median {np.median(delays):.1f} s; {np.mean(delays <= 3):.0%} within 3 s; longest {delays.max():.1f} s"
+    within = f"median {np.median(delays):.1f} s, longest {delays.max():.1f} s"
     yield Figure("Simulated delay after a manoeuvre's end", within, "3 s")
 
-    drives = simulated(940, ("gentle",) * 9, rate_hz=10, gps="phone", filtered_yaw=True)
+    drives = simulated(940, ("gentle",) * 15, rate_hz=10, gps="phone", filtered_yaw=True)
     ours = told(verdict(found_in(drives, starter()), drives, folder))
     yield Figure("Simulated gentle lane changes, phone at 10 Hz, no training: strict", ours, "0.68")
-    settings = product((4, 5.5, 7), (0.6, 0.8, 1.0, 1.3))
+    settings = product((4, 5.5, 7), (0.7, 0.85, 1.0))
     results = [verdict(matched_filter(drives, *setting), drives, folder) for setting in settings]
     yield Figure(
         "The same, best plain matched filter", told(max(results, key=lambda r: r["strict"])), "at most 0.35"

@@ -28,10 +28,10 @@ class Network:
 
     def outputs(self, hidden: Floats) -> Floats:
         weights, biases = self._last
-        return hidden @ weights + biases
+        return np.asarray(hidden @ weights + biases)
 
 
-def layer_arrays(weights: Iterable[Floats], biases: Iterable[Floats]) -> dict[str, Any]:
+def layer_arrays(weights: Iterable[Any], biases: Iterable[Any]) -> dict[str, Any]:
     return {
         f"{name}_{number}": array
         for name, arrays in (("weights", weights), ("biases", biases))

@@ -98,7 +98,9 @@ class PaperManoeuvres:
             ):
                 del self._clusters[label]
                 if len(windows) >= LEAST_CLUSTER:
-                    means = np.mean([(w.confidence, w.start_s, w.end_s) for w in windows], axis=0).tolist()
+                    means = np.mean(
+                        [(w.confidence or 0, w.start_s, w.end_s) for w in windows], axis=0
+                    ).tolist()
                     found.append(Detection(ready_s, "manoeuvre", label, *means))
         return found
 

@@ -7,7 +7,7 @@ from roadpulse.arrays import Floats
 
 # What a manoeuvre must measure, in metres. A curve's transition blurs the measure, so the limits are wide.
 SIDEWAYS_M = {"lane_change": (1.0, 10.0), "avoidance": (0.4, 4.5)}
-# Without a speed the network cannot tell a slow car's wander from a fast one's lane change. This measure can.
+# Without a speed the network cannot tell slow wander from a fast car's lane change. This measure can.
 LEAST_WITHOUT_SPEED_M = {"lane_change": 2.4, "avoidance": 0.6}
 BRISK_RADPS = np.radians(12.0)  # no wander is so quick
 STEEPEST_DEG = 40.0

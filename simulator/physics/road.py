@@ -67,7 +67,7 @@ class Road:
     @cached_property
     def along_m(self) -> Floats:
         """The grid of `curvature_per_m` and `heading_rad`."""
-        return np.arange(int(self.length_m / GRID_M) + 2) * GRID_M
+        return np.arange(int(self.length_m / GRID_M) + 2, dtype=float) * GRID_M
 
     @cached_property
     def sections(self) -> list[Section]:
@@ -179,7 +179,8 @@ class Road:
 
     @cached_property
     def _east_north_m(self) -> Floats:
-        return np.cumsum([np.cos(self.heading_rad), np.sin(self.heading_rad)], axis=1) * GRID_M
+        steps: Floats = np.array([np.cos(self.heading_rad), np.sin(self.heading_rad)])
+        return np.cumsum(steps, axis=1) * GRID_M
 
     def position(self, along_m: ArrayLike, left_m: ArrayLike = 0.0) -> tuple[Floats, Floats]:
         """Latitude and longitude."""

@@ -100,7 +100,7 @@ SURFACES = {
 
 def pave(rng: Generator, name: str, count: int, wear: float) -> Floats:
     """One section's heights (2, count), left track first. It begins and ends at zero."""
-    surface, along_m = SURFACES[name], np.arange(count) * STEP_M
+    surface, along_m = SURFACES[name], np.arange(count, dtype=float) * STEP_M
     level_m3 = wear**2 * log_uniform(rng, *surface.level_m3)
     even_m = iso_8608(rng, count, level_m3, rng.uniform(*surface.waviness), surface.coherent_per_m)
     rises_m = np.diff(even_m, prepend=even_m[:, :1]) * _patchiness(rng, along_m, 15.0, surface.patchiness)

@@ -41,7 +41,7 @@ def route(
     obstacle: bool = False,
 ) -> tuple[Road, Trajectory, list[Span]]:
     """Gives as much of the road as was driven, whatever its length was; the path; and the manoeuvres."""
-    ticks_s = np.arange(int((minutes * 60 + 2) / TICK_S)) * TICK_S
+    ticks_s = np.arange(int((minutes * 60 + 2) / TICK_S), dtype=float) * TICK_S
     top_mps = (speed_kmh or FASTEST * road.scene.limit_kmh[1]) / 3.6
     road = replace(road, length_m=top_mps * ticks_s[-1] + SPARE_M)
     along_m = START_M + top_mps * ticks_s if speed_kmh else progress_m(road, seed, ticks_s)

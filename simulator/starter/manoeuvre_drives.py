@@ -106,7 +106,7 @@ def _untidiness(
     # Old roads have kinks: brief bends of a few degrees.
     for _ in range(int(rng.uniform(0, 3.5 if winding else 0.2) * MINUTES)):
         lobe = np.hanning(int(log_uniform(rng, 1.5, 9) / STEP_S)) * log_uniform(rng, 0.15, 1.8)
-        first = rng.integers(count - len(lobe))
+        first = int(rng.integers(count - len(lobe)))
         sideways_mps2[first : first + len(lobe)] += either_side(rng) * lobe
     extra_radps = hunting * curve_radps + sideways_mps2 * np.minimum(speed_mps / 4, 1) / np.maximum(
         speed_mps, 6

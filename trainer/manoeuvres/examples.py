@@ -7,6 +7,7 @@ from edge_infer.manoeuvres.shapes import CLASSES, ENDED_AGO_S, UNSURE_AGO_S, USU
 from edge_infer.manoeuvres.ticks import Ticker
 from edge_infer.manoeuvres.turns import Sweep, Sweeps
 from edge_infer.motion import Motion
+from edge_infer.resample import Grid
 from roadpulse.arrays import Floats
 from roadpulse.labels import DEFAULT_LABELS, IGNORE, UNKNOWN, Span, labels_at
 from trainer.fitting.learner import Examples
@@ -17,6 +18,7 @@ TURNS = [label for label in DEFAULT_LABELS["manoeuvre"] if "turn_" in label]
 SLACK_S = 1.0
 PRESSED_LENGTH_S = 4.0  # a single instant is taken for a press just after so long a manoeuvre
 RECOGNISED = 0.02  # the starter's chance above which its timing is better than the label's
+EVERYDAY_MOVES = 80
 PLAINLY_NONE = 0.995
 PLAIN_ONE_IN = 6  # of such windows is kept, and counts for all
 
@@ -48,7 +50,7 @@ def _sweep_examples(sweeps: list[Sweep], spans: list[Span]) -> Examples:
 
 
 def _window_examples(now_s: Floats, inputs: Floats, spans: list[Span], starter: Judge) -> Examples:
-    """Unlabelled windows hold the starter to its own sure verdicts, so that labels of one kind alone
+    """Unlabelled windows hold the starter to its own verdicts, so that labels of one kind alone
     cannot teach it to see that kind everywhere."""
     chances, ago_s, length_s = starter(inputs)
     length_s = np.where(chances[:, 0] < 0.5, length_s, PRESSED_LENGTH_S)
@@ -57,15 +59,14 @@ def _window_examples(now_s: Floats, inputs: Floats, spans: list[Span], starter: 
     order = np.argsort(middle_s)
     labelled = np.empty(len(now_s), dtype=bool)
     labelled[order] = labels_at(spans, "manoeuvre", middle_s[order]) != UNKNOWN
-    sure = chances.max(axis=1) > 0.9
-    labels = np.where(sure, np.array(CLASSES, dtype=object)[chances.argmax(axis=1)], UNKNOWN)
+    labels = np.array(CLASSES, dtype=object)[chances.argmax(axis=1)]
     labels[labelled] = "none"
 
     shaped = [span for span in spans if span.label not in ("none", "overtake", IGNORE, *TURNS)]
     for span in shaped:
-        labels[
-            (now_s > (span.start + span.end) / 2 + UNSURE_AGO_S[0]) & (now_s < span.end + UNSURE_AGO_S[1])
-        ] = UNKNOWN
+        # The starter may know of an end well before the label's. Nothing else knows of an own class's.
+        earliest_s = (span.start + span.end) / 2 if span.label in CLASSES else span.end
+        labels[(now_s > earliest_s + UNSURE_AGO_S[0]) & (now_s < span.end + UNSURE_AGO_S[1])] = UNKNOWN
     for span in shaped:
         ended_s = span.end
         near = np.flatnonzero((now_s > (span.start + span.end) / 2) & (now_s < span.end + UNSURE_AGO_S[1]))
@@ -81,3 +82,19 @@ def _window_examples(now_s: Floats, inputs: Floats, spans: list[Span], starter: 
     return Examples(start_s, end_s, labels, table, ~labelled, np.zeros(len(labels), int))[
         (labels != UNKNOWN) & ~thinned
     ]
+
+
+def everyday_driving() -> Examples:
+    """Made-up turns and shifts, unlabelled: what a class of the user's own is not."""
+    rng, pieces = np.random.default_rng(0), []
+    for number in range(EVERYDAY_MOVES):
+        count, speed_mps = int(rng.integers(10, 32)), rng.uniform(5, 25)
+        wave = np.sin(np.linspace(0, np.pi * (1 + number % 2), count)) * rng.uniform(-5, 5) / speed_mps
+        yaw_radps = np.pad(wave, (0, 40)) + rng.normal(0, 0.003, count + 40)
+        pieces.append([yaw_radps, np.full(count + 40, speed_mps if number % 20 < 14 else np.nan)])
+    yaw_radps, speed_mps = np.hstack(pieces)
+    time_s = np.arange(len(yaw_radps), dtype=float) * windows.TICK_S
+    slid = windows.Slider().feed(Grid(time_s, time_s, yaw_radps[:, None], speed_mps, time_s, time_s >= 0))
+    assert slid
+    labels = np.full(len(slid), UNKNOWN, dtype=object)
+    return Examples.of(slid.time_s, slid.time_s, labels, windows.features(slid), augmented=True)

@@ -1,6 +1,7 @@
 """Adapts the starter's detector to a user's labels. With few labels it stays close to the starter."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 import msgspec
@@ -55,18 +56,17 @@ class ManoeuvreLearner:
         return examples[:0] if examples.augmented.all() else examples
 
     def train(self, examples: Examples) -> Part:
-        if not len(examples):
-            raise TooFew("no labelled time has a gyroscope")
         is_sweep = examples.features[:, -1] > 0
+        if is_sweep.all():
+            raise TooFew("too little labelled time has a gyroscope")
         shapes = examples[~is_sweep]
         lengths_s = {
             label: round(float(np.median((shapes.end_s - shapes.start_s)[shapes.labels == label])), 2)
             for label in sorted(set(shapes.labels) - set(CLASSES))
         }
-        classes = CLASSES + list(lengths_s)
-        codes = np.array([classes.index(label) for label in shapes.labels], dtype=np.intp)
-        judge = Judge(self._starter.arrays)
-        correction = fit_correction(judge, shapes.features[:, SHAPE_COLUMNS], codes, len(classes))
+        shapes = replace(shapes, features=shapes.features[:, SHAPE_COLUMNS])
+        shapes = Examples.join([shapes, making.everyday_driving()]) if lengths_s else shapes
+        correction = fit_correction(Judge(self._starter.arrays), shapes, CLASSES + list(lengths_s))
         turns = adapt_limits(
             self._settings.turns, examples.features[is_sweep, -2:], examples.labels[is_sweep]
         )
@@ -76,7 +76,9 @@ class ManoeuvreLearner:
     def predict(self, part: Part, examples: Examples) -> Labels:
         settings = msgspec.convert(part.settings, Settings)
         chances = Judge(part.arrays)(examples.features[:, SHAPE_COLUMNS]).chances
-        labels = np.array(CLASSES + sorted(settings.own_lengths_s), dtype=object)[chances.argmax(axis=1)]
+        labels: Labels = np.array(CLASSES + sorted(settings.own_lengths_s), dtype=object)[
+            chances.argmax(axis=1)
+        ]
         is_sweep = examples.features[:, -1] > 0
         labels[is_sweep] = [settings.turns.label(*sweep) for sweep in examples.features[is_sweep, -2:]]
         return labels

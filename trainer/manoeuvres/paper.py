@@ -71,18 +71,19 @@ class PaperManoeuvreLearner:
         examples = examples.thinned(self._options.thin or MOST_OF_A_CLASS, self._options.seed)
         mean, scale = examples.features.mean(axis=0), examples.features.std(axis=0) + 1e-6
         inputs = (examples.features - mean) / scale
-        with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
-            tries = [
-                MLPClassifier(
-                    HIDDEN,
-                    alpha=PENALTY,
-                    learning_rate_init=0.004,
-                    max_iter=EPOCHS,
-                    tol=1e-3,
-                    random_state=seed,
-                ).fit(inputs, examples.labels)
-                for seed in range(self._options.seed, self._options.seed + TRIES)
-            ]
+        # Folds train on threads, where a filter that is put back afterwards would not hold.
+        warnings.filterwarnings("ignore", category=ConvergenceWarning, module="sklearn.neural_network")
+        tries = [
+            MLPClassifier(
+                HIDDEN,
+                alpha=PENALTY,
+                learning_rate_init=0.004,
+                max_iter=EPOCHS,
+                tol=1e-3,
+                random_state=seed,
+            ).fit(inputs, examples.labels)
+            for seed in range(self._options.seed, self._options.seed + TRIES)
+        ]
         network = min(tries, key=lambda one: one.loss_)
         tests = {"test_inputs": examples.features[:4], "test_answers": network.predict_proba(inputs[:4])}
         weights, biases = network.coefs_, network.intercepts_
@@ -99,4 +100,5 @@ class PaperManoeuvreLearner:
         )
 
     def predict(self, part: Part, examples: Examples) -> Labels:
-        return np.array(part.classes, dtype=object)[paper.chances(part, examples.features).argmax(axis=1)]
+        columns = paper.chances(part, examples.features).argmax(axis=1)
+        return np.array([part.classes[column] for column in columns], dtype=object)
