@@ -1,30 +1,29 @@
 """The running server: the broker, ingest, a worker, the hazards and the web, each on its own thread."""
 
-import logging
 import threading
 import time
-from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from collections.abc import Iterator
+from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
 from fleet.api.listening import listening
-from fleet.derive.worker import is_derived, work_once
+from fleet.derive.process import WorkerProcess
+from fleet.derive.worker import is_derived, working
 from fleet.handle import Fleet, open_fleet
 from fleet.hosting.mosquitto import SERVER_LOGIN, Supervisor, apply_logins
 from fleet.ingest.link import Link
 from fleet.queries.roads import keep_warm
 from fleet.store.folder import Hosting, url_of
+from fleet.threads import repeating
 from roadpulse.embedded_broker import LOOPBACK, embedded_broker
 from roadpulse.errors import RoadpulseError
 from roadpulse.settings.links import Broker
 
 IDLE_S = 0.2
-AFTER_FAULT_S = 2.0
+WATCH_S = 2.0
 WARM_S = 60.0
 BROKER_START_S = 30.0
-
-log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -46,11 +45,18 @@ class Server:
 
 @contextmanager
 def serving(
-    folder: Path, *, port: int = 0, broker_port: int = 0, broker: Broker | None = None, database: str = ""
+    folder: Path,
+    *,
+    port: int = 0,
+    broker_port: int = 0,
+    broker: Broker | None = None,
+    database: str = "",
+    worker_apart: bool = False,
 ) -> Iterator[Server]:
     """Before `init`: on loopback, with the embedded broker unless one is given. Port 0 takes a free one.
 
     After `init`: with TLS, logins and Mosquitto, on the ports given there.
+    `worker_apart` derives in a second process, which starts more slowly and uses a second core.
     """
     with ExitStack() as stack:
         fleet = stack.enter_context(open_fleet(folder, create=True, database=database))
@@ -69,19 +75,19 @@ def serving(
             broker = broker or Broker(stack.enter_context(embedded_broker(broker_port)))
             broker_url = broker.url
         link = Link(fleet, broker, stopping, lasting=not is_embedded)
-        stack.enter_context(_repeating(link.store, 0))
+        stack.enter_context(repeating(link.store, 0))
         stack.callback(stopping.set)
         stack.enter_context(link.connection)
         stack.callback(stopping.set)  # frees the network thread, should it be waiting for the database
-        stack.enter_context(working(fleet))
-        stack.enter_context(_repeating(link.post_hazards, IDLE_S))
-        stack.enter_context(_repeating(lambda: keep_warm(fleet), WARM_S))
+        stack.enter_context(_worker_process(fleet) if worker_apart else working(fleet))
+        stack.enter_context(repeating(link.post_hazards, IDLE_S))
+        stack.enter_context(repeating(lambda: keep_warm(fleet), WARM_S))
         yield Server(fleet, url, broker_url, link)
 
 
 @contextmanager
-def working(fleet: Fleet) -> Iterator[None]:
-    with _repeating(lambda: work_once(fleet), IDLE_S):
+def _worker_process(fleet: Fleet) -> Iterator[None]:
+    with closing(WorkerProcess(fleet.folder.root)) as worker, repeating(worker.keep_running, WATCH_S):
         yield
 
 
@@ -92,30 +98,8 @@ def _own_mosquitto(fleet: Fleet, hosting: Hosting) -> Iterator[Broker]:
     supervisor = Supervisor(fleet.folder)
     try:
         supervisor.start(hosting, BROKER_START_S)
-        with _repeating(supervisor.keep_running, AFTER_FAULT_S):
+        with repeating(supervisor.keep_running, WATCH_S):
             url = url_of("mqtts", hosting.own_address, hosting.broker_port)
             yield Broker(url, SERVER_LOGIN, fleet.config.broker_password, fleet.folder.authority.read_text())
     finally:
         supervisor.close()
-
-
-@contextmanager
-def _repeating(step: Callable[[], bool | None], pause_s: float) -> Iterator[None]:
-    """Pauses after each step that does not give True. No fault ends it."""
-    stopping = threading.Event()
-
-    def repeat() -> None:
-        while not stopping.is_set():
-            try:
-                stopping.wait(0 if step() else pause_s)
-            except Exception as error:
-                log.error("%s", error, exc_info=not isinstance(error, RoadpulseError))
-                stopping.wait(AFTER_FAULT_S)
-
-    thread = threading.Thread(target=repeat, daemon=True)
-    thread.start()
-    try:
-        yield
-    finally:
-        stopping.set()
-        thread.join()

@@ -43,9 +43,10 @@ def command(
     import signal
     import threading
 
+    from fleet.derive.worker import working
     from fleet.handle import open_fleet
     from fleet.queries import network
-    from fleet.serving import serving, working
+    from fleet.serving import serving
     from roadpulse.settings.links import Broker
 
     logging.basicConfig(format="%(asctime)s %(message)s")
@@ -58,12 +59,15 @@ def command(
                 click.echo(f"Working on {fleet.database.name}")
                 stopping.wait()
             return
+        has_roads = network(fleet) is not None
         if not fleet.config.hosting:
             port, broker_port = port or DEFAULT_PORT, broker_port or DEFAULT_BROKER_PORT
     given = Broker(broker, *(login or ())) if broker else None
-    with serving(folder, port=port or 0, broker_port=broker_port or 0, broker=given) as server:
+    with serving(
+        folder, port=port or 0, broker_port=broker_port or 0, broker=given, worker_apart=True
+    ) as server:
         click.echo(f"Map:    {server.url}\nBroker: {server.broker_url}\nData:   {server.fleet.folder.root}")
-        if network(server.fleet) is None:
+        if not has_roads:
             click.echo(
                 "No roads yet. All is kept, and defects are shown. For roads: road-fleet import CITY.osm.pbf"
             )

@@ -57,9 +57,9 @@ def fused_anew(old: Conditions, rows: Bools, readings: Readings, learnt: Learnt,
 
 
 def fuse_kind(readings: Readings, kind: VotedKind, learnt: Learnt, at_s: float) -> Fused:
-    return apply(
-        readings.votes(kind), learnt.beliefs.get(kind, Beliefs()), learnt.starting.get(kind, {}), at_s
-    )
+    """A road that only a broken vehicle has driven stays unclassified, whatever class is commonest."""
+    votes = readings.without(learnt.broken).votes(kind)
+    return apply(votes, learnt.beliefs.get(kind, Beliefs()), learnt.starting.get(kind, {}), at_s)
 
 
 def levelled(readings: Readings, learnt: Learnt) -> tuple[Ints, Floats]:

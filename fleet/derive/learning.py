@@ -58,8 +58,7 @@ def learn_about_vehicles(fleet: Fleet, task: tasks.Task) -> None:
 
 
 def trusted_roughness(readings: Readings, broken: list[str]) -> Readings:
-    is_trusted = np.array([name not in broken for name in readings.vehicles], dtype=bool)
-    return readings[np.isfinite(readings.roughness) & is_trusted[readings.vehicle]]
+    return readings[np.isfinite(readings.roughness)].without(broken)
 
 
 def _pause_s(connection: sa.Connection) -> float:

@@ -36,6 +36,10 @@ class Readings(Columns):
     labels: list[str]
     vehicles: list[str]
 
+    def without(self, vehicles: list[str]) -> "Readings":
+        is_kept = np.array([name not in vehicles for name in self.vehicles], dtype=bool)
+        return self if is_kept.all() else self[is_kept[self.vehicle]]
+
     def votes(self, kind: VotedKind) -> Votes:
         codes = getattr(self, kind)
         counts = np.bincount(codes[codes != NONE], minlength=len(self.labels))

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable
+from contextlib import AbstractContextManager
 
 import sqlalchemy as sa
 
@@ -13,6 +14,7 @@ from fleet.store import tasks
 from fleet.store.places import mark_changed
 from fleet.store.runs import ask_for_legs
 from fleet.store.tables import drives
+from fleet.threads import repeating
 
 WORK: dict[str, Callable[[Fleet, tasks.Task], None]] = {
     "leg": derive_leg,
@@ -20,7 +22,7 @@ WORK: dict[str, Callable[[Fleet, tasks.Task], None]] = {
     "judge": judge_changed,
     "learn": learn_about_vehicles,
 }
-PAUSE_S = 0.1
+PAUSE_S = 0.2
 
 
 def work_once(fleet: Fleet) -> bool:
@@ -28,6 +30,11 @@ def work_once(fleet: Fleet) -> bool:
     if task := tasks.claim(fleet.database):
         WORK[task.key.kind](fleet, task)
     return task is not None
+
+
+def working(fleet: Fleet) -> AbstractContextManager[None]:
+    """A worker on a thread of this process."""
+    return repeating(lambda: work_once(fleet), PAUSE_S)
 
 
 def is_derived(fleet: Fleet) -> bool:

@@ -43,6 +43,7 @@ persistence_location {folder.broker}/
 autosave_interval 60
 persistent_client_expiration 60d
 max_inflight_messages 1000
+queue_qos0_messages true
 max_queued_messages 1000000
 max_queued_bytes 500000000
 max_packet_size 65000000

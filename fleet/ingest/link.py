@@ -8,7 +8,9 @@ import paho.mqtt.client as paho
 from fleet.derive.hazards import Noticeboard
 from fleet.handle import Fleet
 from fleet.ingest.receiver import TOPICS, Receiver
+from roadpulse.findings import KINDS
 from roadpulse.hazards import hazard_topic
+from roadpulse.messages import topic
 from roadpulse.mqtt import Connection
 from roadpulse.settings.links import Broker
 
@@ -23,9 +25,10 @@ class Link:
         self.receiver, self._noticeboard = Receiver(fleet.database, stopping), Noticeboard(fleet.database)
         topics = [*TOPICS, hazard_topic("+")]
         self.connection = Connection(
-            broker, fleet.config.client_id, topics, self._heard, self._noticeboard.reconnected, not lasting
+            broker, fleet.config.client_id, topics, self._heard, self._ready, not lasting
         )
         self._problem: str | None = None
+        self._is_own_mosquitto = fleet.config.hosting is not None
 
     def store(self) -> None:
         # A receipt that gets lost is made good by the next, so it needs no acknowledgement.
@@ -39,6 +42,12 @@ class Link:
         if problem is None:
             client = self.connection.client
             self._noticeboard.update(lambda name, payload: client.publish(name, payload, 1, retain=True))
+
+    def _ready(self) -> None:
+        self._noticeboard.reconnected()
+        if self._is_own_mosquitto:
+            # It queues QoS 0 as well. Acknowledging each finding is costly, and receipts do that job.
+            self.connection.client.subscribe([(topic("+", kind), 0) for kind in KINDS])
 
     def _heard(self, message: paho.MQTTMessage) -> None:
         name = message.topic

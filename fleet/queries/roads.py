@@ -22,7 +22,7 @@ from fleet.store.network import network_of
 from fleet.store.tables import legs
 from roadpulse.errors import RoadpulseError
 
-NEVER_DRIVEN, NOT_CLASSIFIED = "never driven", "not classified"
+NEVER_DRIVEN, NOT_CLASSIFIED, STALE = "never driven", "not classified", "stale"
 QUICK_READINGS = 300_000  # so many are fused whole while a request waits
 
 
@@ -112,8 +112,9 @@ def street_kilometres(fleet: Fleet, at_s: float | None = None) -> dict[str, dict
     roads, found = network(fleet), conditions(fleet, at_s)
     if roads is None:
         return {}
-    names = [*found.classes, NEVER_DRIVEN, NOT_CLASSIFIED]
+    names = [*found.classes, NEVER_DRIVEN, NOT_CLASSIFIED, STALE]
     codes = np.where(found.label != NONE, found.label, len(found.classes) + (found.passes > 0))
+    codes[found.stale] = len(names) - 1
     kilometres = roads.length_m / np.where(roads.opposite == NONE, 1000, 2000)
     totals: dict[str, dict[str, float]] = defaultdict(lambda: defaultdict(float))
     for street, code, length_km in zip(roads.streets, codes.tolist(), kilometres.tolist(), strict=True):
