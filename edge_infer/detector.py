@@ -2,9 +2,10 @@
 
 from collections.abc import Mapping
 from types import MappingProxyType
-from typing import Any, NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol, runtime_checkable
 
 from edge_infer.motion import Motion
+from edge_infer.windows import Windows
 from roadpulse.arrays import Bools
 from roadpulse.findings import Kind
 
@@ -32,3 +33,12 @@ class Detector(Protocol):
 
     def assesses(self, motion: Motion) -> Bools:
         """For each row, from that row alone: would something there be found?"""
+
+
+@runtime_checkable
+class WindowDetector(Protocol):
+    """The second half of a detector that works on windows. Fitting feeds it those that it already has."""
+
+    def judge(self, windows: Windows) -> list[Detection]: ...
+
+    def close(self) -> list[Detection]: ...

@@ -8,13 +8,19 @@ from roadpulse.errors import RoadpulseError
 from trainer.drives import Drive
 
 T = TypeVar("T")
+Job = tuple[Drive, Callable[[Drive], T]]
 Progress = Callable[[str, int, int], None]  # the step, how much of it is done, and of how much
-WORTH_PROCESSES_BYTES = 12_000_000  # less is done before new processes have loaded their libraries
+LARGE_BYTES = 12_000_000  # less is done before new processes have loaded their libraries
 
 
 class _Done(NamedTuple, Generic[T]):
     drive_id: str
     value: T
+
+
+def is_large(drives: Sequence[Drive]) -> bool:
+    files = (file for drive in drives for file in (drive.path, *drive.path.glob("*.gz")))
+    return sum(file.stat().st_size for file in files if file.is_file()) > LARGE_BYTES
 
 
 class Batch:
@@ -24,39 +30,48 @@ class Batch:
         self.cluster = cluster
         self.failures: list[str] = []
 
-    def is_parallel(self, drives: Sequence[Drive]) -> bool:
-        files = (file for drive in drives for file in (drive.path, *drive.path.glob("*.gz")))
-        size_bytes = sum(file.stat().st_size for file in files if file.is_file())
-        return bool(self.cluster) or (len(drives) > 1 and size_bytes > WORTH_PROCESSES_BYTES)
-
-    def each(self, jobs: Sequence[tuple[Drive, Callable[[Drive], T]]]) -> Iterator[tuple[Drive, T]]:
+    def each(self, jobs: Sequence[Job[T]], cached: bool = False) -> Iterator[tuple[Drive, T]]:
         """Each drive with what its work gave, in order. Of copies under other names, only the first."""
-        drives, seen = [drive for drive, _ in jobs], set()
-        outcomes = self._spread(jobs) if self.is_parallel(drives) else (_attempt(*job) for job in jobs)
-        for outcome, drive in zip(outcomes, drives, strict=True):
+        seen = set()
+        outcomes = self._recall_or_work(jobs) if cached else self._work(jobs)
+        for outcome, (drive, _) in zip(outcomes, jobs, strict=True):
             if isinstance(outcome, RoadpulseError):
                 self.failures.append(str(outcome))
             elif outcome.drive_id not in seen:
                 seen.add(outcome.drive_id)
                 yield drive, outcome.value
 
-    def _spread(
-        self, jobs: Sequence[tuple[Drive, Callable[[Drive], T]]]
-    ) -> Iterator[_Done[T] | RoadpulseError]:
+    def _recall_or_work(self, jobs: Sequence[Job[T]]) -> Iterator[_Done[T] | RoadpulseError]:
+        from trainer import cache  # slow to load, and classifying needs none
+
+        keys = [(key, work) if (key := cache.drive_key(drive)) else None for drive, work in jobs]
+        known = [key and cache.recall(key) for key in keys]
+        worked = self._work([job for job, done in zip(jobs, known, strict=True) if not done])
+        for key, done in zip(keys, known, strict=True):
+            outcome = done or next(worked)
+            if key and not done and isinstance(outcome, _Done):
+                cache.keep(key, outcome)
+            yield outcome
+        yield from worked  # nothing is left, but it closes its workers only at its end
+        cache.prune()
+
+    def _work(self, jobs: Sequence[Job[T]]) -> Iterator[_Done[T] | RoadpulseError]:
+        if not (jobs and self.cluster) and (len(jobs) < 2 or not is_large([drive for drive, _ in jobs])):
+            yield from (_attempt(*job) for job in jobs)
+            return
         import joblib
 
-        calls = (joblib.delayed(_attempt)(*job) for job in jobs)
         with _backend(self.cluster) as backend:
             with joblib.parallel_config(backend):
                 parallel = joblib.Parallel(n_jobs=-1, return_as="generator")
-            yield from parallel(calls)
+            yield from parallel(joblib.delayed(_attempt)(*job) for job in jobs)
 
 
 def _attempt(drive: Drive, work: Callable[[Drive], T]) -> _Done[T] | RoadpulseError:
     try:
         return _Done(drive.info.id, work(drive))
     except RoadpulseError as error:
-        named = drive.path.name in str(error)
+        named = drive.name in str(error)
         return error if named else RoadpulseError(f"{drive.path}: {error}")
     except OSError as error:
         return RoadpulseError(f"{drive.path}: {error.strerror or error}. Check the file.")

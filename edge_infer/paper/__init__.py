@@ -29,15 +29,18 @@ class PaperDetector:
         self._run: list[Detection] = []
 
     def feed(self, motion: Motion) -> list[Detection]:
-        return self._classify(self._extractor.feed(motion))
+        return self.judge(self._extractor.feed(motion))
 
     def flush(self) -> list[Detection]:
-        return self._classify(self._extractor.flush()) + self._close_run(math.inf)
+        return self.judge(self._extractor.flush()) + self.close()
+
+    def close(self) -> list[Detection]:
+        return self._close_run(math.inf)
 
     def assesses(self, motion: Motion) -> Bools:
         return motion.speed_mps > 0
 
-    def _classify(self, windows: Windows) -> list[Detection]:
+    def judge(self, windows: Windows) -> list[Detection]:
         if not len(windows):
             return []
         decisions = self._svm.decisions(windows.features)

@@ -39,7 +39,7 @@ def test_one_bad_drive_is_reported_and_the_rest_are_classified(road_folder, tmp_
 
 def test_processes_give_the_same_findings(road_folder, monkeypatch):
     alone = list(Runs(open_drives([road_folder])))
-    monkeypatch.setattr(batch, "WORTH_PROCESSES_BYTES", 0)
+    monkeypatch.setattr(batch, "LARGE_BYTES", 0)
     assert list(Runs(open_drives([road_folder]))) == alone
 
 

@@ -62,7 +62,8 @@ def test_no_fold_trains_on_a_place_that_it_tests(seed):
 def test_two_phones_with_no_gps_in_one_car_share_their_folds():
     folds = folds_of([straight(0, 0, placed=False), straight(0, 0, placed=False)])
     assert folds.of_tracks[0].tolist() == folds.of_tracks[1].tolist()
-    assert not folds.trainable[np.arange(len(folds.of_examples)), folds.of_examples].any()
+    own = np.tile(folds.of_tracks[0][5:-5:8], 2)
+    assert not folds.trainable[np.arange(len(own)), own].any()
 
 
 def test_two_vans_elsewhere_at_the_same_time_train_each_other():

@@ -13,12 +13,10 @@ from roadpulse.errors import RoadpulseError
 from roadpulse.files import replacing
 from roadpulse.spreadsheets import as_text, from_text
 from roadpulse.tables import Table, read_table
-from trainer.fitting.cases import Case, placed
-from trainer.fitting.gather import LABELLED_KINDS, Gathered, Material
+from trainer.fitting.gather import LABELLED_KINDS, Gathered, Material, Source
 from trainer.fitting.learner import Examples, learner_class
 from trainer.fitting.options import Options
 from trainer.fitting.recording import Track
-from trainer.fitting.training import Trained
 
 FORMAT = 1
 PLACE = ("utc", "lat", "lon", "speed")
@@ -40,7 +38,8 @@ def _headings(material: Material) -> list[str]:
 def write_feature_table(path: Path, materials: Iterable[Material], options: Options) -> None:
     tables = []
     for material in materials:
-        for name, track, examples in zip(material.names, material.tracks, material.examples, strict=True):
+        for source in (source for source in material.sources if len(source.examples)):
+            name, track, examples = source.name, source.track, source.examples
             at = track[track.rows_at((examples.start_s + examples.end_s) / 2)]
             values = (
                 *(material.kind, as_text(name), examples.start_s, examples.end_s),
@@ -102,18 +101,4 @@ def _add_drive(material: Material, name: str, table: Table, options: Options) ->
     track = Track(
         middle_s, middle_s + (table.numbers("utc") - start_s)[rows], lat, lon, speed_mps, 0 * middle_s
     )
-    material.add(name, None, track, examples[~np.isin(labels, options.drop)])
-
-
-def window_cases(trained: Trained, index: int) -> pl.DataFrame:
-    """For a drive known only from a table: each window, as its fold's classifier labels it."""
-    material = trained.material
-    examples, track = material.examples[index], material.tracks[index]
-    folds = np.split(trained.folds.of_examples, np.cumsum([len(some) for some in material.examples]))[index]
-    tables = []
-    for fold, parts in enumerate(trained.fold_parts):
-        some = examples[(folds == fold) & ~examples.augmented]
-        guesses = material.learner.predict(parts[0], some) if parts and len(some) else some.labels[:0]
-        cases = list(map(Case, some.start_s, some.end_s, some.labels, guesses))
-        tables.append(placed(cases, track).with_columns(fold=pl.lit(fold, pl.Int64)))
-    return pl.concat(tables).with_columns(drive=pl.lit(material.names[index]))
+    material.sources.append(Source(name, track, examples[~np.isin(labels, options.drop)]))

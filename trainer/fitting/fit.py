@@ -16,17 +16,18 @@ from roadpulse.errors import RoadpulseError
 from roadpulse.findings import Kind
 from roadpulse.labels import NOTHING
 from roadpulse.model import Model, Part
+from trainer import cache
 from trainer.batch import Batch, Progress
 from trainer.drives import Drive
-from trainer.fitting.feature_tables import read_feature_table, window_cases, write_feature_table
-from trainer.fitting.gather import gather
-from trainer.fitting.held_out import held_out_cases
+from trainer.fitting.feature_tables import read_feature_table, write_feature_table
+from trainer.fitting.gather import Gathered, Material, gather
+from trainer.fitting.held_out import FoldParts, held_out_cases
 from trainer.fitting.learner import TooFew
 from trainer.fitting.options import Options
 from trainer.fitting.recording import read_recording
 from trainer.fitting.result import KindResult, Result
 from trainer.fitting.scores import Scores
-from trainer.fitting.training import Trained, rank_features, train
+from trainer.fitting.training import Trained, train
 
 ENOUGH_OF_A_CLASS = 20
 RECORDED_VERSIONS = ("roadpulse", "numpy", "scipy", "scikit-learn")
@@ -52,7 +53,7 @@ def fit(
     problems = []
     for kind, material in gathered.materials.items():
         try:
-            trained[kind] = train(material, options, progress)
+            trained[kind] = _train(material, options, progress, gathered.cached)
         except TooFew as reason:
             problems.append(f"No {kind} classifier was fitted: {reason}.")
     if not trained:
@@ -60,7 +61,7 @@ def fit(
             "The chosen drives have no labels. Add NAME.labels.csv, or label them in `trainer studio`."
         )
         raise RoadpulseError(" ".join(batch.failures[:1] or problems or gathered.notes or [unlabelled]))
-    scores = _cross_validate(trained, options, batch, progress)
+    scores = _cross_validate(gathered, trained, options, batch, progress)
     parts = [_with_confusion(one.part, scores[kind]) for kind, one in trained.items()]
     made = {
         "options": msgspec.to_builtins(options),
@@ -75,7 +76,11 @@ def fit(
         Model(parts + [part for part in starter_model().parts if part.kind not in trained], made),
         {
             kind: KindResult(
-                scores[kind], one.paper_protocol_accuracy, *rank_features(one), _advice(scores[kind])
+                scores[kind],
+                one.paper_protocol_accuracy,
+                one.ranking,
+                one.ranked_examples,
+                _advice(scores[kind]),
             )
             for kind, one in trained.items()
         },
@@ -84,34 +89,51 @@ def fit(
     )
 
 
+def _train(material: Material, options: Options, progress: Progress, cached: bool) -> Trained:
+    if not cached:
+        return train(material, options, progress)
+    key = cache.digest((material.kind, material.sensors, options, material.sources))
+    trained: Trained | None = cache.recall(key)
+    if trained is None:
+        cache.keep(key, trained := train(material, options, progress))
+    return trained
+
+
 def _cross_validate(
-    trained: Mapping[Kind, Trained], options: Options, batch: Batch, progress: Progress
+    gathered: Gathered, trained: Mapping[Kind, Trained], options: Options, batch: Batch, progress: Progress
 ) -> dict[Kind, Scores]:
-    plans: dict[Drive, dict[Kind, tuple[Ints, list[list[Part]]]]] = {}
+    materials = gathered.materials
+    plans: dict[Drive, dict[Kind, tuple[Ints, FoldParts]]] = {}
     tables: dict[Kind, list[pl.DataFrame]] = {kind: [] for kind in trained}
     for kind, one in trained.items():
-        for index, drive in enumerate(one.material.drives):
-            if drive:
-                plans.setdefault(drive, {})[kind] = (one.folds.of_tracks[index], one.fold_parts)
+        for index, (source, cases) in enumerate(zip(materials[kind].sources, one.cases, strict=True)):
+            if cases is None:
+                plans.setdefault(materials[kind].drives[index], {})[kind] = (
+                    one.folds.of_tracks[index],
+                    one.fold_parts,
+                )
             else:
-                tables[kind].append(window_cases(one, index))
-    jobs = [(drive, partial(_score, options=options, plan=plan)) for drive, plan in plans.items()]
-    for done, (_, cases) in enumerate(batch.each(jobs), 1):
+                tables[kind].append(cases.with_columns(drive=pl.lit(source.name)))
+    jobs = [(drive, partial(_score, selection=options, plan=plan)) for drive, plan in plans.items()]
+    for done, (_, scored) in enumerate(batch.each(jobs, gathered.cached), 1):
         progress("Scoring on held-out road", done, len(jobs))
-        for kind, table in cases.items():
+        for kind, table in scored.items():
             tables[kind].append(table)
-    return {kind: Scores(kind, _protocol(one), pl.concat(tables[kind])) for kind, one in trained.items()}
+    return {
+        kind: Scores(kind, _protocol(materials[kind], one), pl.concat(tables[kind]))
+        for kind, one in trained.items()
+    }
 
 
-def _protocol(trained: Trained) -> str:
-    windows = "" if all(trained.material.drives) else ", window by window for feature tables"
+def _protocol(material: Material, trained: Trained) -> str:
+    windows = "" if len(material.drives) == len(material.sources) else ", window by window for feature tables"
     return f"{trained.folds.count} folds {trained.folds.scheme}{windows}"
 
 
 def _score(
-    drive: Drive, options: Options, plan: Mapping[Kind, tuple[Ints, list[list[Part]]]]
+    drive: Drive, selection: Options, plan: Mapping[Kind, tuple[Ints, FoldParts]]
 ) -> dict[Kind, pl.DataFrame]:
-    recording = read_recording(drive, options)
+    recording = read_recording(drive, selection)
     return {
         kind: held_out_cases(recording, kind, folds, parts).with_columns(drive=pl.lit(drive.name))
         for kind, (folds, parts) in plan.items()

@@ -30,7 +30,6 @@ class Folds:
 
     scheme: str  # "by drive" or "by stretches of road"
     of_tracks: list[Ints]  # the fold of each row of each drive's track
-    of_examples: Ints
     stretches: Ints
     trainable: Bools  # (examples, folds): clear of everything that the fold holds out
 
@@ -58,7 +57,6 @@ def make_folds(tracks: Sequence[Track], examples: Sequence[Examples], count: int
     return Folds(
         "by drive" if by_drive else "by stretches of road",
         np.split(folds, offsets[1:-1]),
-        folds[middle],
         stretches[middle],
         seen[last + 1] == seen[first],
     )

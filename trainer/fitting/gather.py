@@ -1,7 +1,6 @@
 """Reads the drives once for their labels and sensors, and once for each kind's examples."""
 
 import hashlib
-from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial
@@ -9,10 +8,11 @@ from functools import partial
 import numpy as np
 
 from edge_infer.motion import Sensors
+from edge_infer.windows import Windows
 from roadpulse.findings import Kind
 from roadpulse.label_files import labels_path
 from roadpulse.labels import IGNORE, NOTHING, Span, labels_at
-from trainer.batch import Batch, Progress
+from trainer.batch import Batch, Progress, is_large
 from trainer.drives import Drive
 from trainer.fitting.learner import Examples, Learner, learner_class
 from trainer.fitting.options import Options
@@ -21,24 +21,26 @@ from trainer.fitting.recording import TRACK_STEP_S, Track, read_recording, senso
 LABELLED_KINDS: tuple[Kind, ...] = ("surface", "event", "manoeuvre")
 
 
+@dataclass(frozen=True, eq=False)
+class Source:
+    """What one drive gives to one kind."""
+
+    name: str
+    track: Track
+    examples: Examples
+    labels: list[Span] | None = None  # None if it is known only from a feature table
+    windows: list[Windows] | None = None  # None if its detector must be run on the drive itself
+
+
 @dataclass
 class Material:
-    """All that one kind is fitted from. The lists run in step, one entry for each drive."""
+    """All that one kind is fitted from."""
 
     kind: Kind
     sensors: Sensors
     learner: Learner
-    names: list[str] = field(default_factory=list)
-    drives: list[Drive | None] = field(default_factory=list)  # None for one known only from a feature table
-    tracks: list[Track] = field(default_factory=list)
-    examples: list[Examples] = field(default_factory=list)
-
-    def add(self, name: str, drive: Drive | None, track: Track, examples: Examples) -> None:
-        if len(examples):
-            self.names.append(name)
-            self.drives.append(drive)
-            self.tracks.append(track)
-            self.examples.append(examples)
+    sources: list[Source] = field(default_factory=list)
+    drives: dict[int, Drive] = field(default_factory=dict)  # by the index of their source
 
 
 @dataclass
@@ -46,12 +48,16 @@ class Gathered:
     materials: dict[Kind, Material] = field(default_factory=dict)
     inputs: list[dict[str, str]] = field(default_factory=list)  # names and hashes
     notes: list[str] = field(default_factory=list)
+    cached: bool = False  # whether the work is large enough to keep for the next fit
 
 
 def gather(drives: Sequence[Drive], options: Options, batch: Batch, progress: Progress) -> Gathered:
     gathered = Gathered()
     drives = sorted(drives, key=lambda drive: not labels_path(drive.path).exists())  # of copies, the labelled
-    surveys = list(batch.each([(drive, partial(_survey, options=options)) for drive in drives]))
+    gathered.cached = cached = is_large(drives) and not options.user_features  # their code may have changed
+    surveys = list(
+        batch.each([(drive, partial(_survey, vehicles=options.vehicles)) for drive in drives], cached)
+    )
     learners: dict[Drive, dict[Kind, Learner]] = {}
     for kind in LABELLED_KINDS:
         labelled = {drive: sensors for drive, (sensors, kinds) in surveys if kind in kinds}
@@ -66,16 +72,21 @@ def gather(drives: Sequence[Drive], options: Options, batch: Batch, progress: Pr
         for drive in drives
         if drive in learners
     ]
-    good_s: Counter[bool] = Counter()
-    for done, (drive, (source, track, examples, spans)) in enumerate(batch.each(jobs), 1):
+    good_s = 0.0
+    for done, (drive, (hashes, sources)) in enumerate(batch.each(jobs, cached), 1):
         progress("Reading drives", done, len(jobs))
-        gathered.inputs.append(source)
-        for kind, some in examples.items():
-            gathered.materials[kind].add(drive.name, drive, track, some)
-        good_rows = np.sum(labels_at(spans, "event", track.time_s) == NOTHING["event"])
-        good_s[labels_path(drive.path).exists()] += round(good_rows * TRACK_STEP_S)
-    if good_s[False]:
-        gathered.notes.append(f"Took {good_s[False] / 60:.1f} minutes between button presses as good road.")
+        gathered.inputs.append(hashes)
+        for kind, source in sources.items():
+            if len(source.track):
+                material = gathered.materials[kind]
+                material.drives[len(material.sources)] = drive
+                material.sources.append(source)
+        if (events := sources.get("event")) and not labels_path(drive.path).exists():
+            good_s += TRACK_STEP_S * np.sum(
+                labels_at(events.labels or [], "event", events.track.time_s) == NOTHING["event"]
+            )
+    if good_s:
+        gathered.notes.append(f"Took {good_s / 60:.1f} minutes between button presses as good road.")
     return gathered
 
 
@@ -95,16 +106,20 @@ def _usable(
     return usable
 
 
-def _survey(drive: Drive, options: Options) -> tuple[Sensors, set[str]]:
-    chosen = not options.vehicles or drive.info.vehicle in options.vehicles
+def _survey(drive: Drive, vehicles: Sequence[str]) -> tuple[Sensors, set[str]]:
+    chosen = not vehicles or drive.info.vehicle in vehicles
     return sensors_of(drive), {span.kind for span in drive.labels() if chosen and span.label != IGNORE}
 
 
 def _extract(
     drive: Drive, options: Options, learners: Mapping[Kind, Learner]
-) -> tuple[dict[str, str], Track, dict[Kind, Examples], list[Span]]:
-    recording = read_recording(drive, options)
+) -> tuple[dict[str, str], dict[Kind, Source]]:
+    recording, sources = read_recording(drive, options), {}
+    for kind, learner in learners.items():
+        examples, labels = (
+            learner.examples(recording),
+            [span for span in recording.labels if span.kind == kind],
+        )
+        sources[kind] = Source(drive.name, recording.track, examples, labels, recording.windows.get(kind))
     labels_hash = hashlib.sha256(repr(sorted(recording.labels)).encode()).hexdigest()[:16]
-    source = {"name": drive.name, "drive": drive.info.id, "labels": labels_hash}
-    examples = {kind: learner.examples(recording) for kind, learner in learners.items()}
-    return source, recording.track, examples, recording.labels
+    return {"name": drive.name, "drive": drive.info.id, "labels": labels_hash}, sources

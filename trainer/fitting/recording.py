@@ -1,6 +1,7 @@
 """The chosen part of one drive, ready to learn from or to be scored on."""
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import pairwise
 
@@ -8,8 +9,10 @@ import numpy as np
 
 from edge_infer.frontend import Frontend, stretches
 from edge_infer.motion import Motion, Sensors
+from edge_infer.windows import Extractor, Windows, all_windows
 from roadpulse.arrays import Bools, Columns, Floats, Ints
 from roadpulse.errors import RoadpulseError
+from roadpulse.findings import Kind
 from roadpulse.labels import IGNORE, Span
 from trainer.drives import Drive
 from trainer.fitting.options import Selection
@@ -39,6 +42,12 @@ class Recording:
     sensors: Sensors
     stretches: list[Motion]
     labels: list[Span]  # as the user gave them
+    windows: dict[Kind, list[Windows]] = field(default_factory=dict)  # of each stretch, labelled or not
+
+    def extract(self, kind: Kind, new_extractor: Callable[[], Extractor]) -> Windows:
+        """All the windows. They are kept, so that scoring need not read the drive again."""
+        self.windows[kind] = [all_windows(new_extractor(), stretch) for stretch in self.stretches]
+        return Windows.join(self.windows[kind] or [Windows.none(len(new_extractor().names))])
 
     @cached_property
     def spans(self) -> list[Span]:
