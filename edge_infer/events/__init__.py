@@ -69,15 +69,18 @@ class EventDetector:
         self._last: Shock | None = None
 
     def feed(self, motion: Motion) -> list[Detection]:
-        return self._classify(self._extractor.feed(motion))
+        return self.judge(self._extractor.feed(motion))
 
     def flush(self) -> list[Detection]:
-        return self._classify(self._extractor.flush())
+        return self.judge(self._extractor.flush())
+
+    def close(self) -> list[Detection]:
+        return []
 
     def assesses(self, motion: Motion) -> Bools:
         return known_speed_mps(motion.speed_mps) >= LEAST_SPEED_MPS
 
-    def _classify(self, windows: Windows) -> list[Detection]:
+    def judge(self, windows: Windows) -> list[Detection]:
         if not len(windows):
             return []
         labels, chances = self._choose(windows.features)

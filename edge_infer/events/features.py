@@ -21,6 +21,7 @@ SLOTS_S = {
 }  # middle, spread
 WHEELBASES_M = np.linspace(2.3, 3.5, 5)
 SLOWEST_MPS = 1.5
+STILL_MPS2 = 0.06  # vertical r.m.s. below 9 Hz: a standing car, even with its engine running
 # No road turns a sensor so far within a second: it was knocked or picked up.
 HANDLED_RAD = 0.25
 HANDLED_MPS2 = 7.0
@@ -59,7 +60,7 @@ def measure(shocks: Snippets) -> tuple[Features, Bools]:
     road_power = np.exp(2 * road[:, UP])
     features["shake_over_road"] = features["shake_range"] - np.log(road_power.sum(axis=1)) / 2
     features |= _timing(power, curves, speed_mps)
-    standing = np.isnan(shocks.speed_mps) & (road_power[:, :3].sum(axis=1) < bands.STILL_MPS2**2)
+    standing = np.isnan(shocks.speed_mps) & (road_power[:, :3].sum(axis=1) < STILL_MPS2**2)
     turned_mps2 = signals[:, :PITCH, -FRAME // 2 :].mean(axis=2) - signals[:, :PITCH, : FRAME // 2].mean(
         axis=2
     )

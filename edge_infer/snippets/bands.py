@@ -15,7 +15,6 @@ TO_COARSE = np.array([[1, 0, 0, 0, 0], [0, 1, 1, 0, 0], [0, 0, 0, 1, 1]], dtype=
 HOP = 4  # rows from one value of a band's power to the next
 GROUPS = ("vertical", "level", "tilt")
 NOISE = np.array([0.02, 0.02, 0.002])  # of each group, in m/s² or rad/s: sensors differ below this
-STILL_MPS2 = 0.06  # vertical r.m.s. below 9 Hz: a standing car, even with its engine running
 FREQUENCY_HZ = np.arange(LENGTH) * RATE_HZ / (2 * LENGTH)
 
 

@@ -14,6 +14,7 @@ RATE_HZ = 50.0
 BANDWIDTH_HZ = 20.0  # what a phone at 47 samples a second still gives
 LENGTH = 128  # the rows at a snippet's end that are studied closely
 UP, FORWARD, LEFT, PITCH, ROLL = range(5)  # each level pair has the lengthwise motion first
+AT_REST = np.array([0, 1, 1, 0, 0])  # of each channel's last value: only a slope or braking goes on
 ASSUMED_SPEED_MPS = 10.0  # where the speed is unknown
 
 
@@ -78,10 +79,9 @@ class Tape:
 
 
 def _level(edge: Grid, count: int) -> Grid:
-    """Rows with no motion in them, to stand beyond an end. Only a slope or braking goes on."""
-    signals = np.zeros((count, edge.signals.shape[1]))
-    signals[:, FORWARD : LEFT + 1] = edge.signals[:, FORWARD : LEFT + 1]
-    return replace(edge[np.zeros(count, dtype=int)], signals=signals)
+    """Rows with no motion in them, to stand beyond an end."""
+    rows = edge[np.zeros(count, dtype=int)]
+    return replace(rows, signals=rows.signals * AT_REST[: rows.signals.shape[1]])
 
 
 def known_speed_mps(speed_mps: Floats) -> Floats:

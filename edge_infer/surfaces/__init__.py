@@ -1,6 +1,7 @@
 """The default method for surfaces: an SVM over short cells, smoothed along the road."""
 
 import math
+from dataclasses import replace
 from typing import NamedTuple
 
 import msgspec
@@ -46,44 +47,50 @@ class SurfaceDetector:
         self._covered_s = -math.inf
 
     def feed(self, motion: Motion) -> list[Detection]:
-        windows = self._extractor.feed(motion)
-        return self._judge(windows, self._smoother.reach) if len(windows) else []
+        return self.judge(self._extractor.feed(motion))
 
     def flush(self) -> list[Detection]:
-        return self._judge(self._extractor.flush(), 0) + self._close(math.inf)
+        return self.judge(self._extractor.flush()) + self.close()
 
     def assesses(self, motion: Motion) -> Bools:
         return known_speed_mps(motion.speed_mps) >= LEAST_SPEED_MPS
 
-    def _judge(self, new: Windows, waiting: int) -> list[Detection]:
+    def judge(self, windows: Windows) -> list[Detection]:
+        if not len(windows):
+            return []
+        speed_mps = np.exp(windows.features[:, self._extractor.names.index("speed")])
+        chances = self._svm.probabilities(self._svm.decisions(windows.features))
+        self._held.append(replace(windows, features=np.column_stack([speed_mps, chances])))
+        return self._settle(self._smoother.reach)
+
+    def close(self) -> list[Detection]:
+        return self._settle(0) + self._finish(math.inf) if self._held else []
+
+    def _settle(self, waiting: int) -> list[Detection]:
         """All cells but the last `waiting`, whose neighbours are still to come."""
-        chances = self._svm.probabilities(self._svm.decisions(new.features))
-        columns = np.column_stack([np.exp(new.features[:, self._extractor.names.index("speed")]), chances])
-        cells = Windows.join([*self._held, Windows(new.ready_s, new.start_s, new.end_s, columns)])
+        cells = Windows.join(self._held)
         rows = range(self._judged, max(self._judged, len(cells) - waiting))
         choices, evidence = self._smoother.judge(cells.features[:, 1:], rows)
         table = np.column_stack([cells.start_s, cells.end_s, cells.features[:, 0]]).tolist()
-        detections = []
-        for row, choice, chance in zip(
-            rows, choices, confidences(evidence, self._trust).tolist(), strict=True
-        ):
+        chances, detections = confidences(evidence, self._trust).tolist(), []
+        for row, choice, chance in zip(rows, choices.tolist(), chances, strict=True):
             start_s, end_s, speed_mps = table[row]
             ready_s, label = float(cells.ready_s[row + waiting]), self._classes[choice]
             paused = start_s - self._covered_s > max(PAUSE_S, end_s - start_s)
             if paused or (self._open and self._open[-1].label != label):
-                detections += self._close(ready_s)
+                detections += self._finish(ready_s)
             start_s = start_s if paused else self._covered_s
             self._covered_s = max(min(end_s, ready_s), start_s)
             self._open.append(
                 Cell(start_s, self._covered_s, (self._covered_s - start_s) * speed_mps, label, chance)
             )
             if sum(cell.length_m for cell in self._open) >= self._longest_m:
-                detections += self._close(ready_s)
+                detections += self._finish(ready_s)
         first = max(0, rows.stop - self._smoother.reach)
         self._held, self._judged = [cells[first:]], rows.stop - first
         return detections
 
-    def _close(self, ready_s: float) -> list[Detection]:
+    def _finish(self, ready_s: float) -> list[Detection]:
         cells, self._open = self._open, []
         if not cells:
             return []

@@ -16,6 +16,7 @@ REFERENCE_MPS = 10.0
 # An ISO 8608 road shakes a car with the root of its speed. The body's bounce grows more slowly, and
 # the higher bands faster, since the tyre's patch smooths them less.
 SPEED_EXPONENTS = np.array([0.35, 0.4, 0.5, 0.65, 0.7])
+STILL_MPS2, STUCK_MPS2 = 0.035, 1e-6
 SLABS_M = np.arange(3.5, 6.6, 0.25)
 
 _MIDDLE = np.hanning(LENGTH // HOP + 2)[1:-1] ** 0.5
@@ -56,9 +57,10 @@ class Cells(SnippetExtractor):
             | bands.named("{}_{}_sideways", side, GROUPS[1:], COARSE_BANDS)
             | _pattern(snippets.signals[:, UP], speed_mps)
         )
-        still = np.exp(2 * typical[:, UP, :3]).sum(axis=1) < bands.STILL_MPS2**2
-        dead = np.ptp(snippets.signals[:, UP, LENGTH // 4 : -LENGTH // 4], axis=1) < 1e-6
-        return features, ~(dead | (still & np.isnan(snippets.speed_mps)))
+        # Four spells, each below 6 Hz, where an idling engine is not felt.
+        spells_mps2 = snippets.signals[:, UP].reshape(len(snippets), 4, -1, HOP).mean(axis=3).std(axis=2)
+        standing = np.isnan(snippets.speed_mps) & (spells_mps2.min(axis=1) < STILL_MPS2)
+        return features, ~(standing | (spells_mps2[:, 1:3].max(axis=1) < STUCK_MPS2))
 
 
 def _pattern(vertical_mps2: Floats, speed_mps: Floats) -> Features:

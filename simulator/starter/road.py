@@ -100,8 +100,7 @@ def make_part(kind: Kind, gyro: bool, examples: Examples, tests: Sequence[Record
     learner, names = learner_of(kind, gyro), learner_of(kind, gyro=True).names
     examples = replace(examples, features=examples.features[:, [names.index(name) for name in learner.names]])
     part = learner.train(examples)
-    if kind == "event":
-        part.arrays.update(lendable(examples, part.classes))
+    part.arrays.update(lendable(examples, part.classes))
     cases = [held_out_cases(test, kind, np.zeros(len(test.track), int), [[part]]) for test in tests]
     scores = Scores(kind, "unseen simulated roads and vehicles", pl.concat(cases))
     print(

@@ -29,7 +29,7 @@ def share_matched(events, others):
 
 
 def detections(part, recording, edges):
-    motion = max(recording.stretches, key=len)[:4000]
+    motion = max(recording.stretches, key=len)[:7000]
     detector, all_found = method_of(part).detector(part, recording.sensors), []
     for first, last in pairwise([0, *sorted(edges), len(motion)]):
         new = detector.feed(motion[first:last])
@@ -79,7 +79,7 @@ def test_confidences_are_calibrated(kind):
 
 
 @settings(max_examples=8)
-@given(edges=st.sets(st.integers(1, 3999), max_size=60), index=st.integers(0, 3))
+@given(edges=st.sets(st.integers(1, 6999), max_size=60), index=st.integers(0, 3))
 def test_block_size_changes_nothing(edges, index):
     part, recording = road_starter().parts[index], recorded(30)
     whole = detections(part, recording, ())

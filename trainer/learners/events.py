@@ -59,7 +59,7 @@ class EventLearner(SnippetLearner):
     def train(self, examples: Examples) -> Part:
         if not set(examples.labels) - {GOOD}:
             raise TooFew("no labelled event was felt as a shock. Check the labels' times")
-        examples = with_prior(examples, self._settings)
+        examples = with_prior(examples, "event", self._settings, self.predict)
         if GOOD not in examples.labels:
             raise TooFew(f"every shock would count as an event. Label some road as {GOOD}")
         events = np.sum(~examples.augmented & (examples.labels != GOOD))

@@ -7,7 +7,7 @@ from edge_infer import paper
 from edge_infer.motion import Sensors
 from edge_infer.paper.features import Settings
 from edge_infer.svm import Svm
-from edge_infer.windows import Windows, all_windows
+from edge_infer.windows import Windows
 from roadpulse.findings import Kind
 from roadpulse.labels import NOTHING, UNKNOWN, Span, labels_at
 from roadpulse.model import Part
@@ -45,14 +45,9 @@ class PaperLearner:
         self.names = paper.extractor(self._settings, sensors).names
 
     def examples(self, recording: Recording) -> Examples:
-        found = [Examples.none(len(self.names))]
-        for stretch in recording.stretches:
-            windows = all_windows(paper.extractor(self._settings, recording.sensors), stretch)
-            labels = self._labels(windows, recording.spans)
-            found.append(
-                Examples.of(windows.start_s, windows.end_s, labels, windows.features)[labels != UNKNOWN]
-            )
-        return Examples.join(found)
+        windows = recording.extract(self._kind, lambda: paper.extractor(self._settings, recording.sensors))
+        labels = self._labels(windows, recording.spans)
+        return Examples.of(windows.start_s, windows.end_s, labels, windows.features)[labels != UNKNOWN]
 
     def _labels(self, windows: Windows, spans: list[Span]) -> Labels:
         """The commonest label in each window. An event needs only a share of it."""

@@ -1,5 +1,6 @@
 """What the default learners for events and for surfaces share."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from typing import ClassVar
 
@@ -11,7 +12,7 @@ from edge_infer.snippets.extractor import BATCH, Settings, SnippetExtractor
 from edge_infer.snippets.tape import BANDWIDTH_HZ, Snippets
 from edge_infer.svm import Svm
 from edge_infer.user_features import with_user_features
-from edge_infer.windows import Windows, all_windows
+from edge_infer.windows import Extractor, Windows
 from roadpulse.arrays import Bools, Floats, Ints
 from roadpulse.errors import RoadpulseError
 from roadpulse.findings import Kind
@@ -52,21 +53,21 @@ class SnippetLearner:
         self._settings = Settings(
             sensors.has_gyro, window_m or self.window_m, overlap, options.user_features, bandwidth_hz
         )
-        self.names = with_user_features(self.extractor(self._settings, sensors), options.user_features).names
+        self.names = self._new_extractor(sensors, lambda snippets: None).names
+
+    def _new_extractor(self, sensors: Sensors, keep: Callable[[Snippets], None]) -> Extractor:
+        return with_user_features(self.extractor(self._settings, sensors, keep), self._settings.user_features)
 
     def label(self, windows: Windows, recording: Recording) -> Labels:
         raise NotImplementedError
 
     def examples(self, recording: Recording) -> Examples:
         kept: list[Snippets] = []
-        found = [Windows.none(len(self.names))]
-        for stretch in recording.stretches:
-            extractor = self.extractor(self._settings, recording.sensors, kept.append)
-            found.append(all_windows(with_user_features(extractor, self._options.user_features), stretch))
-        windows = Windows.join(found)
+        windows = recording.extract(self._kind, lambda: self._new_extractor(recording.sensors, kept.append))
         real = Examples.of(windows.start_s, windows.end_s, self.label(windows, recording), windows.features)
         if not (labelled := real.labels != UNKNOWN).any():
             return real[labelled]
+        extractor = self.extractor(self._settings, recording.sensors)
         rng = np.random.default_rng([self._options.seed, len(windows)])
         rows, snippets = _rows_to_vary(real.labels, *self.variants, rng), Snippets.join(kept)
         variants = replace(real[rows], augmented=np.ones(len(rows), dtype=bool))

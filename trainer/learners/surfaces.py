@@ -15,6 +15,7 @@ from roadpulse.labels import labels_at
 from roadpulse.model import Part
 from trainer.fitting.learner import Examples, Labels
 from trainer.fitting.recording import Recording
+from trainer.learners.prior import with_prior
 from trainer.learners.snippets import SnippetLearner, true_weights
 from trainer.learners.svm import calibrated_odds
 
@@ -35,6 +36,7 @@ class SurfaceLearner(SnippetLearner):
         return labels_at(recording.spans, "surface", (windows.start_s + windows.end_s) / 2)
 
     def train(self, examples: Examples) -> Part:
+        examples = with_prior(examples, "surface", self._settings, self.predict)
         # Good roads are driven faster, and a classifier that saw the speed would learn just that.
         examples = replace(examples, features=examples.features * (np.array(self.names) != "speed"))
         examples, fitted = self.fit(examples, PENALTY)

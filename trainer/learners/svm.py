@@ -1,6 +1,7 @@
 """Selection, scaling, aggregation and an SVM, fitted with scikit-learn and exported as plain arrays."""
 
 from dataclasses import dataclass
+from functools import partial
 from itertools import combinations
 from typing import NamedTuple
 
@@ -20,6 +21,7 @@ from trainer.fitting.options import Kernel
 
 INNER_FOLDS = 3
 TEST_ROWS = 8
+MOST_FOR_WHOLE_KERNEL = 5000  # examples: 200 MB
 Arrays = dict[str, np.ndarray]
 
 
@@ -50,15 +52,23 @@ def fit_pipeline(features: Floats, classes: Ints, recipe: Recipe) -> Pipeline:
         axes = min(recipe.aggregate, len(set(classes)) - 1, points.shape[1])
         steps.append(("aggregate", LinearDiscriminantAnalysis(n_components=axes)))
         points = steps[-1][1].fit_transform(points, classes)
-    svc = SVC(
-        kernel=recipe.kernel,
-        degree=2,
-        coef0=1,
-        gamma=recipe.gamma / points.shape[1],
-        C=recipe.penalty,
-        class_weight=None if recipe.class_weights is None else dict(enumerate(recipe.class_weights)),
-    )
-    return Pipeline([*steps, ("svm", svc.fit(points, classes))])
+    weights = None if recipe.class_weights is None else dict(enumerate(recipe.class_weights))
+    gamma = recipe.gamma / points.shape[1]
+    svc = SVC(kernel=recipe.kernel, degree=2, coef0=1, gamma=gamma, C=recipe.penalty, class_weight=weights)
+    if recipe.kernel == "rbf" and len(points) <= MOST_FOR_WHOLE_KERNEL:
+        # One product of matrices is several times quicker than the solver's own loop over pairs.
+        svc.set_params(kernel=partial(_rbf, gamma=gamma)).fit(points, classes)
+        svc.support_vectors_ = points[svc.support_]
+    else:
+        svc.fit(points, classes)
+    return Pipeline([*steps, ("svm", svc)])
+
+
+def _rbf(points: Floats, others: Floats, gamma: float) -> Floats:
+    left = np.column_stack([2 * points, -np.vecdot(points, points), -np.ones(len(points))])
+    right = np.column_stack([others, np.ones(len(others)), np.vecdot(others, others)])
+    exponents = gamma * left @ right.T
+    return np.exp(exponents, out=exponents)
 
 
 def export(pipeline: Pipeline, test_features: Floats) -> Arrays:
@@ -87,7 +97,7 @@ def export(pipeline: Pipeline, test_features: Floats) -> Arrays:
 
 def _kernel_arrays(svc: SVC, weights: Floats) -> Arrays:
     vectors = svc.support_vectors_
-    if svc.kernel == "rbf":
+    if svc.kernel not in ("poly", "linear"):
         return {"vectors": vectors, "weights": weights, "gamma": np.array(svc.gamma)}
     if svc.kernel == "poly":
         sides = np.column_stack([svc.gamma * vectors, np.ones(len(vectors))])

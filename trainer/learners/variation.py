@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 from scipy import fft
 
-from edge_infer.snippets.tape import RATE_HZ, Snippets
+from edge_infer.snippets.tape import AT_REST, RATE_HZ, Snippets
 
 KNOTS_HZ = np.array([1.2, 3.5, 7.0, 12.0, 20.0])
 FINE = 4  # points for each row, among which a stretched snippet finds its own
@@ -18,6 +18,7 @@ SPEED_ERROR = 0.15
 # Shares of the variants.
 FORWARD_UNKNOWN = 0.25
 SPEED_UNKNOWN = 0.15
+CUT_SHORT = 0.12  # at each end, as by a gap
 
 
 def varied(snippets: Snippets, centre: int, rng: np.random.Generator, amount: float) -> Snippets:
@@ -34,9 +35,16 @@ def varied(snippets: Snippets, centre: int, rng: np.random.Generator, amount: fl
     rows = FINE * (centre + np.outer(pace, np.arange(length) - centre)) + FINE / 2
     rows = np.clip(rows, 0, FINE * length - 1).astype(int)
     speed_mps = snippets.speed_mps * pace * np.exp(rng.normal(0, SPEED_ERROR, count))
+    signals = np.take_along_axis(fine, rows[:, None], axis=2).astype(float)
+    ends = centre + np.rint(np.exp(rng.uniform(1.5, np.log([centre, length - centre]), (count, 2))) * [-1, 1])
+    ends = np.where(rng.random((count, 2)) < CUT_SHORT, ends, [0, length]).astype(int)
+    edges = np.take_along_axis(signals, (ends - [0, 1])[:, None], axis=2) * AT_REST[:channels, None]
+    signals = np.where(np.arange(length) < ends[:, :1, None], edges[..., :1], signals)
+    signals = np.where(np.arange(length) >= ends[:, 1:, None], edges[..., 1:], signals)
     return replace(
         snippets,
-        signals=np.take_along_axis(fine, rows[:, None], axis=2).astype(float),
+        signals=signals,
+        measured=np.clip(snippets.measured, ends[:, :1], ends[:, 1:]),
         speed_mps=np.where(rng.random(count) < SPEED_UNKNOWN, np.nan, speed_mps),
         forward_known=snippets.forward_known & (rng.random(count) > FORWARD_UNKNOWN),
     )
