@@ -1,0 +1,207 @@
+"""The addresses of the page, its files and its data. Drives, models and videos are named by their keys."""
+
+import mimetypes
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Annotated, Any
+
+import msgspec
+from fastapi import Body, FastAPI, Request, Response
+from fastapi.responses import FileResponse, HTMLResponse, JSONResponse
+from fastapi.staticfiles import StaticFiles
+from starlette.requests import ClientDisconnect
+
+from roadpulse.errors import RoadpulseError
+from roadpulse.maps.assets import leaflet_folder
+from trainer.studio import catalogue, dropping, forms, models
+from trainer.studio.channels import curve
+from trainer.studio.folder import VIDEO_SUFFIXES, Folder
+from trainer.studio.jobs import Job, Jobs
+from trainer.studio.labelling import Conflict, Edit, Labeller
+from trainer.studio.opened import Shelf
+from trainer.studio.review import review
+
+STATIC = Path(__file__).parent / "static"
+BYTES = "application/octet-stream"
+# Saved pages carry their scripts inside. The sandbox keeps them from the studio's data.
+SAVED_PAGE = {"Content-Security-Policy": "sandbox allow-scripts allow-popups allow-popups-to-escape-sandbox"}
+Keys = Annotated[list[str], Body()]
+
+
+@dataclass
+class Training:
+    name: str
+    drives: list[str]
+    tests: list[str] = field(default_factory=list)
+    options: dict[str, list[str]] = field(default_factory=dict)
+
+
+def _json(value: object) -> Response:
+    return Response(
+        value if isinstance(value, bytes) else msgspec.json.encode(value), media_type="application/json"
+    )
+
+
+def make_app(folder: Folder, jobs: Jobs) -> FastAPI:
+    app = FastAPI(openapi_url=None)  # its pages would load scripts from elsewhere
+    mimetypes.add_type("text/javascript", ".js")  # Windows may know them as plain text
+    app.mount("/static", StaticFiles(directory=STATIC))
+    app.mount("/leaflet", StaticFiles(directory=leaflet_folder()))
+
+    @app.get("/")
+    def page() -> Response:
+        return FileResponse(STATIC / "index.html")
+
+    def explain(request: Request, error: Exception) -> Response:
+        text = str(error)
+        if isinstance(error, OSError):
+            text = f"{error.filename}: {error.strerror}. Check the file, and close it in other programs."
+        return JSONResponse({"detail": folder.shorten(text)}, 409 if isinstance(error, Conflict) else 400)
+
+    for mistake in (RoadpulseError, OSError, msgspec.ValidationError, ClientDisconnect):
+        app.add_exception_handler(mistake, explain)
+    _add_drives(app, folder)
+    _add_labelling(app, folder)
+    _add_jobs(app, folder, jobs)
+    _add_results(app, folder)
+    return app
+
+
+def _add_drives(app: FastAPI, folder: Folder) -> None:
+    @app.get("/api/folder")
+    def listing() -> Response:
+        return _json(catalogue.listing(folder))
+
+    @app.get("/api/summary")
+    def summary(drive: str) -> Response:
+        return _json(catalogue.summary(folder, drive))
+
+    @app.post("/api/remarks")
+    def remark(drive: str, changes: dict[str, Any]) -> None:
+        catalogue.remark(folder, drive, changes)
+
+    @app.put("/api/drop")
+    async def receive(drop: str, name: str, request: Request) -> None:
+        await dropping.receive(folder, drop, name, request.stream())
+
+    @app.post("/api/drop")
+    def take_in(drop: str) -> Response:
+        return _json(dropping.take_in(folder, drop))
+
+    @app.get("/api/questions")
+    def questions() -> Response:
+        return _json(forms.reading_questions())
+
+    @app.post("/api/import")
+    def import_with(drive: str, answers: dict[str, list[str]]) -> Response:
+        return _json(forms.import_with(folder, drive, answers))
+
+
+def _add_labelling(app: FastAPI, folder: Folder) -> None:
+    shelf, labeller = Shelf(folder), Labeller(folder)
+
+    @app.get("/api/drive")
+    def outline(drive: str) -> Response:
+        return _json(shelf.open(drive, fresh=True).outline())
+
+    @app.get("/api/curve")
+    def one_curve(drive: str, name: str, smoothed: bool = False) -> Response:
+        values = curve(shelf.open(drive).recording, name, smoothed)
+        return Response(values, media_type=BYTES, headers={"Cache-Control": "no-store"})
+
+    @app.get("/api/labels")
+    def labels(drive: str) -> Response:
+        return _json(labeller.view(drive, shelf.open(drive)))
+
+    @app.post("/api/labels")
+    def edit_labels(drive: str, edit: Edit) -> Response:
+        labeller.edit(drive, shelf.open(drive), edit)
+        return labels(drive)
+
+    @app.get("/api/review")
+    def findings(drive: str, model: str = models.STARTER) -> Response:
+        return _json(review(shelf.open(drive), models.load(folder, model)))
+
+    @app.get("/api/video")
+    def video(video: str) -> Response:
+        return FileResponse(folder.file(video, VIDEO_SUFFIXES))
+
+
+def _add_jobs(app: FastAPI, folder: Folder, jobs: Jobs) -> None:
+    def chosen(drives: list[str], purpose: str) -> list[str]:
+        if not drives:
+            raise RoadpulseError(f"No drive is chosen. Choose at least one to {purpose}.")
+        return [folder.key(folder.drive(key)) for key in drives]
+
+    def shown(job: Job | None) -> Response:
+        return _json(job and replace(job, error=folder.shorten(job.error)))
+
+    @app.get("/api/job")
+    def latest() -> Response:
+        return shown(jobs.latest)
+
+    @app.post("/api/cancel")
+    def cancel() -> Response:
+        jobs.cancel()
+        return latest()
+
+    @app.post("/api/train")
+    def train(it: Training) -> Response:
+        drives, out = chosen(it.drives, "train on"), models.new_key(folder, it.name)
+        options, command = forms.fit_options(it.options, drives, f"{it.name}-again.model")
+        work = {"drives": drives, "tests": it.tests, "options": options, "command": command, "out": out}
+        return shown(jobs.start("train", root=folder.root, **work))
+
+    @app.post("/api/score")
+    def score(keys: Keys, drives: Keys) -> Response:
+        return shown(jobs.start("score", root=folder.root, keys=keys, tests=chosen(drives, "test on")))
+
+    @app.post("/api/check")
+    def check(drives: Keys, model: str = models.STARTER) -> Response:
+        vehicles = {key: folder.remarks(key).vehicle for key in chosen(drives, "classify")}
+        return shown(jobs.start("check", root=folder.root, key=model, vehicles=vehicles))
+
+
+def _add_results(app: FastAPI, folder: Folder) -> None:
+    @app.get("/api/figures")
+    def figures(model: str = models.STARTER) -> Response:
+        return _json(models.figures(folder, model))
+
+    @app.get("/api/report")
+    def report(model: str) -> Response:
+        path = models.report_path(folder, models.load(folder, model))
+        return HTMLResponse(path.read_bytes(), headers=SAVED_PAGE)
+
+    @app.get("/api/model")
+    def model_file(model: str = models.STARTER) -> Response:
+        return _download("roadpulse.model", models.load(folder, model).to_bytes())
+
+    @app.get("/api/check")
+    def last_check() -> Response:
+        return _json(models.last_check(folder))
+
+    @app.get("/api/map")
+    def check_map() -> Response:
+        return HTMLResponse(models.export_check(folder, "html")[1], headers=SAVED_PAGE)
+
+    @app.get("/api/export")
+    def export(extension: str) -> Response:
+        return _download(*models.export_check(folder, extension))
+
+    @app.get("/api/vehicles")
+    def vehicles() -> Response:
+        from trainer.cars import home
+
+        return _json(home.vehicles())
+
+    @app.post("/api/ship")
+    def ship_model(vehicle: str, model: str = models.STARTER) -> Response:
+        from trainer.cars.ship import ship
+
+        return _json(ship(models.load(folder, model), vehicle)._asdict())
+
+
+def _download(name: str, content: bytes) -> Response:
+    return Response(
+        content, media_type=BYTES, headers={"Content-Disposition": f'attachment; filename="{name}"'}
+    )

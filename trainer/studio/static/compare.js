@@ -1,0 +1,75 @@
+import { byId, element, empty, fill, nextStep, offer } from "./dom.js";
+import { folder, hasLabels, modelChoices, summarise, titleOf, usualModel, withRole } from "./folder.js";
+import { jobs, startJob } from "./job.js";
+import { get } from "./server.js";
+import { capital, modelName, percent, readable } from "./words.js";
+
+let chosen = [];
+
+export async function showCompare() {
+  if (!folder.models.length) {
+    return fill("compare", empty("Nothing to compare yet", "Train a model, then set it against the starter model or another of yours.", nextStep("#train", "Train")));
+  }
+  const keys = modelChoices().map(([key]) => key);
+  const latest = usualModel() || keys.at(-1);
+  const pair = chosen.length && chosen.every((key) => keys.includes(key)) ? chosen : [keys.findLast((key) => key !== latest), latest];
+  const picker = (side) => {
+    const onchange = ({ target }) => {
+      chosen = pair.with(side, target.value);
+      showCompare();
+    };
+    return offer(element("select", { ariaLabel: side ? "Second model" : "First model", onchange }), modelChoices(), pair[side]);
+  };
+  fill("compare", element("div.row", element("h2", "Compare"), picker(0), "with", picker(1)));
+  if (!(await summarise())) return;
+  const figures = await Promise.all(pair.map((model) => get("figures", { model })));
+  const tests = withRole("test").filter(hasLabels);
+  const drives = tests.map(({ key }) => key);
+  const isCurrent = figures.every(({ test }) => test && !test.labels_changed && String(test.drives) === String(drives));
+  const score = element("button.primary", { onclick: () => startJob("score", {}, { keys: pair, drives }) }, "Score both on the test drives");
+  const noTests = ["Give a labelled drive the role Test under ", element("a", { href: "#drives" }, "Drives"), ". The same unseen road is the fairest way to compare."];
+  fill(
+    "compare",
+    element("div.row", element("h2", "Compare"), picker(0), "with", picker(1)),
+    element(
+      "div.stack",
+      element("h2", "On the test drives"),
+      element("p.muted", tests.length ? tests.map(titleOf).join(", ") : noTests),
+      isCurrent ? tables(pair, figures.map(({ test }) => test)) : tests.length > 0 && element("p", score),
+    ),
+    figures.every(({ fit }) => fit) &&
+      element(
+        "div.stack",
+        element("h2", "On held-out road of their own training drives"),
+        element("p.muted", "These compare fairly only if both had the same drives, labels and classes."),
+        tables(pair, figures.map(({ fit }) => fit)),
+        figures.map(({ fit }, side) => element("p.muted", `${modelName(pair[side])}: `, element("code", fit.command))),
+      ),
+  );
+}
+
+function line(title, [first, second], format) {
+  const bar = (value) => element("td", value == null ? "–" : [element("meter", { value }), format(value)]);
+  const gain = first == null || second == null ? 0 : second - first;
+  const verdict = Math.abs(gain) >= 0.005 && `${gain > 0 ? "▲" : "▼"} ${format(Math.abs(gain))}`;
+  return element("tr", element("td", title), bar(first), bar(second), element("td", verdict));
+}
+
+function tables(pair, views) {
+  const kinds = new Set(views.flatMap((view) => Object.keys(view.kinds)));
+  const table = (kind) => {
+    const scores = views.map((view) => view.kinds[kind]);
+    const labels = new Set(scores.flatMap((one) => one?.classes.map(({ label }) => label) ?? []));
+    const share = (label, name) => scores.map((one) => one?.classes.find((it) => it.label === label)?.[name]);
+    return element(
+      "table",
+      element("tr", [`${capital(kind)}s`, ...pair.map(modelName), "Change"].map((text) => element("th", text))),
+      line(element("strong", capital(scores.find(Boolean).measure)), scores.map((one) => one?.value), (value) => value.toFixed(2)),
+      [...labels].map((label) => ["recall", "precision"].map((name) => line([readable(label), element("span.muted", ` ${name}`)], share(label, name), percent))),
+    );
+  };
+  const notes = views.flatMap((view, side) => view.notes.map((note) => element("p.muted", `${modelName(pair[side])}: ${note}`)));
+  return [...[...kinds].map(table), element("div", notes)];
+}
+
+jobs.addEventListener("score", () => byId("compare").hidden || showCompare());

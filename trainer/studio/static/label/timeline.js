@@ -1,0 +1,228 @@
+// Draws the lanes of labels and findings, the curves beneath them, and the strip of the whole drive.
+import { byId } from "../dom.js";
+import { capital, clock, percent, readable } from "../words.js";
+import { KINDS, bench, colourOf, isBackground, length, moved, on } from "./bench.js";
+import { rowAt } from "./curves.js";
+
+export const GUTTER_PX = 96;
+export const AXIS_PX = 22;
+const [LABELS_PX, FINDINGS_PX, LANE_PX] = [24, 15, 46];
+const [INK, MUTED, RULE, BLUE] = ["#1d2733", "#55616e", "#dde2e8", "#0072b2"];
+const TICKS_S = [0.005, 0.01, 0.02, 0.05, 0.1, 0.2, 0.5, 1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 1800, 3600, 7200, 21600];
+const CURVES_TOP_PX = AXIS_PX + KINDS.length * LANE_PX;
+const canvas = byId("timeline");
+let plotPx = 1;
+
+export const secondsPerPx = () => length(bench.view) / plotPx;
+export const xOf = (time) => GUTTER_PX + (time - bench.view.start) / secondsPerPx();
+export const timeAt = (x) => bench.view.start + (x - GUTTER_PX) * secondsPerPx();
+export const laneTop = (kind) => AXIS_PX + KINDS.indexOf(kind) * LANE_PX + 3;
+const isInView = ({ start, end }) => end >= bench.view.start && start <= bench.view.end;
+
+export function laneAt(y) {
+  const kind = KINDS[Math.floor((y - AXIS_PX) / LANE_PX)];
+  return kind && { kind, isFindings: y > laneTop(kind) + LABELS_PX };
+}
+
+/** Its left and right on the canvas: never so thin that it vanishes, nor far off the edges. */
+export function extent({ start, end }, leastPx = 3) {
+  const [left, right] = [Math.max(xOf(start), GUTTER_PX - 20), Math.min(xOf(end), GUTTER_PX + plotPx + 20)];
+  const spare = Math.max(0, leastPx - (right - left)) / 2;
+  return [left - spare, right + spare];
+}
+
+function prepare(surface) {
+  const [width, height] = [surface.clientWidth, surface.clientHeight];
+  const [columns, rows] = [width, height].map((size) => Math.round(size * devicePixelRatio));
+  if (surface.width !== columns || surface.height !== rows) Object.assign(surface, { width: columns, height: rows });
+  const pen = surface.getContext("2d");
+  pen.setTransform(devicePixelRatio, 0, 0, devicePixelRatio, 0, 0);
+  pen.clearRect(0, 0, width, height);
+  pen.textBaseline = "middle";
+  return { pen, width, height };
+}
+
+function box(pen, colour, alpha, ...rectangle) {
+  Object.assign(pen, { fillStyle: colour, globalAlpha: alpha }).fillRect(...rectangle);
+  pen.globalAlpha = 1;
+}
+
+function write(pen, text, x, y, { colour = MUTED, align = "left", weight = 400, size = 12 } = {}) {
+  Object.assign(pen, { fillStyle: colour, textAlign: align, font: `${weight} ${size}px system-ui, sans-serif` }).fillText(text, x, y);
+}
+
+function inkOn(colour) {
+  const [red, green, blue] = [1, 3, 5].map((at) => parseInt(colour.slice(at, at + 2), 16));
+  return 0.3 * red + 0.59 * green + 0.11 * blue > 135 ? INK : "#fff";
+}
+
+/** Text for a bar, if it has the room. */
+function caption(pen, text, [left, right], y, style) {
+  const from = Math.max(left, GUTTER_PX) + 5;
+  const letters = Math.floor((right - from - 3) / (0.58 * style.size));
+  if (letters >= 4) write(pen, text.length > letters ? `${text.slice(0, letters - 1)}…` : text, from, y, style);
+}
+
+function drawAxis(pen, width, height) {
+  const step = TICKS_S.find((seconds) => seconds / secondsPerPx() > 90) ?? 86400;
+  const { first } = bench.drive;
+  box(pen, "#f3f5f7", 1, 0, 0, width, AXIS_PX);
+  for (let tick = Math.ceil((bench.view.start - first) / step); first + tick * step <= bench.view.end; tick++) {
+    const x = Math.round(xOf(first + tick * step));
+    box(pen, RULE, 0.6, x, 0, 1, height);
+    write(pen, clock(tick * step, Math.max(0, -Math.floor(Math.log10(step)))), x + 5, AXIS_PX / 2 + 1);
+  }
+}
+
+function drawSpan(pen, span, height) {
+  const [left, right] = extent(span);
+  const [top, colour, isFaint] = [laneTop(span.kind), colourOf(span.label), isBackground(span)];
+  if (span.kind === bench.kind && !isFaint) box(pen, colour, 0.13, left, CURVES_TOP_PX, right - left, height);
+  if (!length(span)) {
+    pen.fillStyle = colour;
+    return pen.fill(new Path2D(`M${left - 5} ${top}h13l-5 11v${LABELS_PX - 11}h-3v${11 - LABELS_PX}z`));
+  }
+  const drawnPx = right - left - (right - left > 6 ? 1 : 0);
+  box(pen, "#fff", isFaint ? 1 : 0, left, top, drawnPx, LABELS_PX);
+  box(pen, colour, isFaint ? 0.13 : 1, left, top, drawnPx, LABELS_PX);
+  const style = isFaint ? { size: 12 } : { size: 12, colour: inkOn(colour), weight: 600 };
+  caption(pen, readable(span.label), [left, right], top + LABELS_PX / 2 + 1, style);
+}
+
+function drawFinding(pen, finding) {
+  const [left, right] = extent(finding);
+  const [top, colour] = [laneTop(finding.kind) + LABELS_PX + 1, colourOf(finding.predicted)];
+  box(pen, colour, 0.28, left, top, Math.max(3, right - left - 1), FINDINGS_PX);
+  box(pen, colour, 1, left, top, 2, FINDINGS_PX);
+  const text = `${readable(finding.predicted)} ${percent(finding.confidence)}`;
+  caption(pen, text, [left, right], top + FINDINGS_PX / 2 + 1, { size: 11, colour: INK });
+}
+
+function drawEnvelope(pen, columns, left, y) {
+  const step = 1 / devicePixelRatio;
+  columns.forEach(([low, high], at) => {
+    // Reaching to the column before keeps a steep curve in one piece.
+    const [lowBefore, highBefore] = columns[at - 1]?.[0] <= columns[at - 1]?.[1] ? columns[at - 1] : [low, high];
+    const [top, bottom] = [y(Math.max(high, lowBefore)), y(Math.min(low, highBefore))];
+    if (low <= high) pen.fillRect(left + at * step, top - 0.5, step, bottom - top + 1);
+  });
+}
+
+function drawSamples(pen, { times, values }, first, last, y) {
+  pen.beginPath();
+  for (let row = first; row < last; row++) {
+    const isJoined = times[row] - times[row - 1] <= bench.drive.gap_s && !Number.isNaN(values[row - 1]);
+    pen[isJoined ? "lineTo" : "moveTo"](xOf(times[row]), y(values[row]));
+    if (last - first < plotPx / 7) pen.fillRect(xOf(times[row]) - 2, y(values[row]) - 2, 4, 4);
+  }
+  pen.stroke();
+}
+
+/** Gives what to write in the gutter. */
+function drawCurve(pen, curve, top, height) {
+  const { times, values, channel } = curve;
+  const first = Math.max(0, rowAt(times, bench.view.start) - 1);
+  const last = Math.min(times.length, rowAt(times, bench.view.end) + 1);
+  let [low, high] = curve.extremes(first, last);
+  if (low > high) [low, high] = [0, 0];
+  const spare = Math.max(0, channel.least_range - (high - low)) / 2;
+  const floor = ["speed", "shaking"].includes(channel.name) ? Math.max(0, low - spare) : low - spare;
+  [low, high] = [floor, floor + high - low + 2 * spare];
+  const y = (value) => top + 8 + ((high - value) / (high - low)) * (height - 16);
+  box(pen, RULE, 1, 0, Math.round(top), GUTTER_PX + plotPx, 1);
+  if (low < 0 && high > 0) box(pen, RULE, 0.7, GUTTER_PX, Math.round(y(0)), plotPx, 1);
+  Object.assign(pen, { fillStyle: "#2b3d52", strokeStyle: "#2b3d52", lineWidth: 1.1, lineJoin: "bevel" });
+  if (last - first < 2 * plotPx * devicePixelRatio) drawSamples(pen, curve, first, last, y);
+  else drawEnvelope(pen, curve.envelope(bench.view, Math.round(plotPx * devicePixelRatio)), GUTTER_PX, y);
+  const row = Math.min(rowAt(times, bench.cursor), times.length - 1);
+  const isKnown = times[row] - bench.cursor <= bench.drive.gap_s && !Number.isNaN(values[row]);
+  return { top, height, low, high, channel, now: isKnown ? values[row].toFixed(high - low < 20 ? 2 : 1) : "–" };
+}
+
+function drawFocus(pen, height) {
+  const range = bench.marked ?? bench.dragged ?? bench.selected ?? bench.place;
+  if (range && isInView(range)) {
+    const [left, right] = extent(range, 6);
+    const top = laneTop(range.kind ?? bench.kind);
+    box(pen, BLUE, 0.09, left, AXIS_PX, right - left, height);
+    for (const x of [left, right - 1]) box(pen, BLUE, 0.7, x, AXIS_PX, 1, height);
+    pen.setLineDash(bench.marked ? [4, 3] : []);
+    const tall = range === bench.place ? LABELS_PX + FINDINGS_PX + 3 : LABELS_PX + 2;
+    Object.assign(pen, { strokeStyle: INK, lineWidth: 2 }).strokeRect(left - 1, top - 1, right - left + 1, tall);
+    pen.setLineDash([]);
+  }
+  const x = Math.round(xOf(bench.cursor));
+  box(pen, INK, 0.8, x, 0, 1, height);
+  pen.fill(new Path2D(`M${x - 5} 0h11l-5.5 8z`));
+}
+
+function drawGutter(pen, height, rows) {
+  box(pen, "#fff", 1, 0, 0, GUTTER_PX, height);
+  box(pen, RULE, 1, GUTTER_PX - 1, 0, 1, height);
+  for (const kind of KINDS) {
+    const [top, isActive] = [laneTop(kind), kind === bench.kind];
+    box(pen, BLUE, isActive ? 1 : 0, 0, top - 2, 3, LANE_PX - 2);
+    write(pen, capital(kind), 14, top + LABELS_PX / 2, { colour: isActive ? INK : MUTED, weight: 600 });
+    if (bench.found) write(pen, "model", 14, top + LABELS_PX + FINDINGS_PX / 2, { size: 11 });
+  }
+  for (const { top, height, low, high, channel, now } of rows) {
+    const digits = high - low < 10 ? 1 : 0;
+    write(pen, high.toFixed(digits), GUTTER_PX - 8, top + 11, { align: "right", size: 11 });
+    write(pen, low.toFixed(digits), GUTTER_PX - 8, top + height - 9, { align: "right", size: 11 });
+    write(pen, now, 14, top + height / 2 - 7, { colour: INK, weight: 600 });
+    write(pen, channel.unit, 14, top + height / 2 + 7, { size: 11 });
+    pen.font = "600 12px system-ui, sans-serif";
+    box(pen, "#fff", 0.8, GUTTER_PX + 2, top + 3, pen.measureText(channel.title).width + 10, 17);
+    write(pen, channel.title, GUTTER_PX + 7, top + 12, { weight: 600 });
+  }
+}
+
+function drawTimeline() {
+  const { pen, width, height } = prepare(canvas);
+  plotPx = width - GUTTER_PX;
+  if (plotPx < 1) return;
+  drawAxis(pen, width, height);
+  for (const kind of KINDS) box(pen, RULE, 0.7, 0, laneTop(kind) - 3, width, 1);
+  for (const stored of bench.spans) {
+    const span = (stored === bench.selected && bench.dragged) || stored;
+    if (isInView(span)) drawSpan(pen, span, height);
+  }
+  for (const finding of bench.found?.uncertain ?? []) if (isInView(finding)) drawFinding(pen, finding);
+  const shares = bench.curves.map(({ channel }) => ({ vertical: 1.8, speed: 0.7 })[channel.name] ?? 1);
+  const sharePx = (height - CURVES_TOP_PX) / shares.reduce((sum, share) => sum + share, 0);
+  let top = CURVES_TOP_PX;
+  const rows = bench.curves.map((curve, at) => {
+    top += shares[at] * sharePx;
+    return drawCurve(pen, curve, top - shares[at] * sharePx, shares[at] * sharePx);
+  });
+  drawFocus(pen, height);
+  drawGutter(pen, height, rows);
+}
+
+let whole = {};
+
+function drawOverview() {
+  const { pen, width, height } = prepare(byId("overview"));
+  const { first, last } = bench.drive;
+  const [curve, columns] = [bench.curves[0], Math.round(width * devicePixelRatio)];
+  const x = (time) => ((time - first) / (last - first)) * width;
+  if (curve && width) {
+    if (whole.curve !== curve || whole.columns.length !== columns) {
+      whole = { curve, columns: curve.envelope({ start: first, end: last }, columns), extremes: curve.extremes(0, curve.values.length) };
+    }
+    const [low, high] = whole.extremes;
+    pen.fillStyle = "#9aa3ad";
+    drawEnvelope(pen, whole.columns, 0, (value) => 2 + ((high - value) / (high - low || 1)) * (height - 12));
+  }
+  for (const span of bench.spans.filter(({ kind }) => kind === bench.kind)) {
+    box(pen, colourOf(span.label), isBackground(span) ? 0.15 : 1, x(span.start), height - 7, Math.max(1.5, x(span.end) - x(span.start)), 7);
+  }
+  const frame = [x(bench.view.start), 1, Math.max(3, x(bench.view.end) - x(bench.view.start)), height - 2];
+  box(pen, BLUE, 0.12, ...frame);
+  Object.assign(pen, { strokeStyle: BLUE, lineWidth: 1.5 }).strokeRect(...frame);
+  box(pen, INK, 1, x(bench.cursor), 0, 1, height);
+}
+
+on("moved", drawTimeline);
+on("moved", drawOverview);
+new ResizeObserver(moved).observe(canvas);

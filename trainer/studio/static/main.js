@@ -1,0 +1,43 @@
+import { showCheck } from "./check.js";
+import { showCompare } from "./compare.js";
+import { byId, fill, say } from "./dom.js";
+import { showDrives } from "./drives.js";
+import { onAdded } from "./drop.js";
+import { refresh, stopSummarising } from "./folder.js";
+import { follow } from "./job.js";
+import { leaveLabel, showLabel } from "./label/page.js";
+import { get } from "./server.js";
+import { showTrain } from "./train.js";
+
+const PAGES = { drives: showDrives, label: showLabel, train: showTrain, compare: showCompare, check: showCheck };
+
+/** An address is like #label?drive=KEY. */
+async function route() {
+  const hash = location.hash;
+  const [wanted, query] = hash.slice(1).split("?");
+  const name = Object.hasOwn(PAGES, wanted) ? wanted : "drives";
+  document.body.ariaBusy = true;
+  stopSummarising();
+  if (name !== "label") leaveLabel();
+  for (const page of Object.keys(PAGES)) byId(page).hidden = page !== name;
+  for (const link of document.querySelectorAll("nav a")) link.ariaCurrent = link.hash === `#${name}`;
+  try {
+    await refresh();
+    if (hash === location.hash) await PAGES[name](Object.fromEntries(new URLSearchParams(query)));
+  } finally {
+    document.body.ariaBusy = false;
+  }
+}
+
+addEventListener("unhandledrejection", (event) => {
+  // Plain errors are the server's words to the user. Any other is a fault, and stays in the console too.
+  if (event.reason.constructor === Error) event.preventDefault();
+  say(event.reason.message, true);
+});
+addEventListener("hashchange", () => {
+  fill("messages");
+  route();
+});
+onAdded(route);
+route();
+get("job").then(follow);
