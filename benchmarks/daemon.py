@@ -11,6 +11,7 @@ import os
 import socket
 import subprocess
 import sys
+import tempfile
 import threading
 import time
 from collections.abc import Iterator
@@ -113,6 +114,8 @@ def _in_real_time(paths: Paths) -> Iterator[Figure]:
 
     with ExitStack() as stack:
         url, pty = stack.enter_context(embedded_broker()), stack.enter_context(PtyReceiver(receiver))
+        in_memory = stack.enter_context(tempfile.TemporaryDirectory(dir="/dev/shm"))  # as /run is
+        paths.runtime.symlink_to(in_memory)
         paths.settings.write_text(f'vehicle = "bench"\n[broker]\nurl = "{url}"\n[gps]\nport = "{pty.path}"\n')
         stack.enter_context(Connection(Broker(url), topics=[topic("bench", "event")], on_message=hear))
         began_s = time.time()
