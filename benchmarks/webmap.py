@@ -32,7 +32,7 @@ def fill(fleet: Fleet, folder: Path) -> None:
     for number, (_, rows) in enumerate(groupby(range(len(network)), network.streets.__getitem__)):
         both, surfaces = list(rows), rng.choice(SURFACES, 100).tolist()
         for van, route in enumerate((both[::2], both[::-2])):
-            path = drive(network, route, rng).path
+            path = drive(network, route, rng).path[::4]  # fewer findings, to fill the city sooner
             events = [(time_s, "pothole", rng.uniform(2, 9)) for time_s in range(number % 200, 1600, 220)]
             utc = time.time() - 86_400 * (1 + number % 30)
             on = lambda time_s, surfaces=surfaces: surfaces[int(time_s / 100)]  # noqa: E731

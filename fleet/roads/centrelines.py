@@ -1,6 +1,7 @@
 """A city's own centrelines and IDs, from a GeoPackage, Shapefile or GeoJSON in any CRS."""
 
 import hashlib
+import logging
 import warnings
 from collections import Counter
 from pathlib import Path
@@ -31,6 +32,8 @@ ONEWAY = {
     **dict.fromkeys(("", "no", "n", "false", "0", "b", "both"), BOTH),
 }
 
+log = logging.getLogger(__name__)
+
 
 def read_centrelines(
     path: Path, columns: dict[str, str | None], layer: str | None, crs: str | None
@@ -54,6 +57,9 @@ def read_centrelines(
     if not usable.any():
         raise RoadpulseError(f"{path}: holds no lines. Give the roads' centrelines, not their outlines.")
     lines, rows = lines[usable], feature[usable].tolist()
+    if lost := sorted(set(range(len(fids))).difference(rows)):
+        named = ", ".join(ids[row] or f"number {row + 1}" for row in lost[:5])
+        log.warning("%s: left out %d feature(s) with no readable line, such as %s.", path, len(lost), named)
     lon_lat = _to_wgs84(path, shapely.get_coordinates(lines), crs or meta["crs"])
     offsets = np.append(0, np.cumsum(shapely.get_num_coordinates(lines)))
     names = _names([ids[row] for row in rows], lon_lat, offsets)
@@ -88,7 +94,7 @@ def _text(value: object) -> str:
     """A column of whole numbers with an empty cell is read as floats."""
     if isinstance(value, float):
         return "" if np.isnan(value) else str(value).removesuffix(".0")
-    return "" if value is None else str(value).strip()
+    return "" if value is None else " ".join(str(value).split())
 
 
 def _direction(path: Path, value: str) -> int:

@@ -129,6 +129,12 @@ def test_a_shapefile_without_its_crs_asks_for_one(town, tmp_path):
     assert read_network(path, crs="EPSG:25832").ids == read_network(town).ids
 
 
+def test_a_road_with_a_damaged_line_is_left_out_by_name(town, caplog):
+    town.write_text(town.read_text().replace('"LineString"', '"Line"', 1))
+    assert "Hauptstraße" not in read_network(town).streets
+    assert "left out 1 feature(s) with no readable line, such as H1" in caplog.text
+
+
 def test_two_layers_of_lines_need_a_choice(town, tmp_path):
     for layer in ("roads", "rivers"):
         path = save_as(town, tmp_path / "a.gpkg", "EPSG:25832", layer=layer)

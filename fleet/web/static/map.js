@@ -18,7 +18,7 @@ export function canvasLayer(pane, draw) {
   layer.createTile = ({ x, y, z }) => {
     const canvas = document.createElement("canvas");
     canvas.width = canvas.height = Math.round(TILE_PX * devicePixelRatio);
-    const context = canvas.getContext("2d");
+    const context = canvas.getContext("2d", { willReadFrequently: true }); // keeps many short lines off a weak GPU
     context.scale(canvas.width / TILE_PX, canvas.width / TILE_PX);
     draw(context, L.point(x * TILE_PX, y * TILE_PX), z);
     return canvas;

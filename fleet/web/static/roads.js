@@ -65,9 +65,10 @@ function show() {
   layer.redraw();
 }
 
-/** `prepare` runs just before anything is drawn. */
+/** `prepare` runs first, so that the map is in its place before the roads are drawn. */
 export async function loadRoads(prepare) {
   const [fresh, shapes] = await Promise.all([getPacked("condition"), !condition && getPacked("network")]);
+  prepare(fresh);
   if (fresh.network !== (network?.id ?? null)) {
     const fields = shapes || (await getPacked("network"));
     if (fields.id !== fresh.network) return loadRoads(prepare); // one was imported meanwhile
@@ -75,7 +76,6 @@ export async function loadRoads(prepare) {
     addCredit(network.credit);
   }
   condition = fresh;
-  prepare(condition);
   show();
   nameStreets(network);
 }
