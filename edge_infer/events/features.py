@@ -21,6 +21,7 @@ SLOTS_S = {
 }  # middle, spread
 WHEELBASES_M = np.linspace(2.3, 3.5, 5)
 SLOWEST_MPS = 1.5
+LEAST_LEAD_ROWS = 15  # a shock sooner after a gap began before it, and was judged there
 STILL_MPS2 = 0.06  # vertical r.m.s. below 9 Hz: a standing car, even with its engine running
 # No road turns a sensor so far within a second: it was knocked or picked up.
 HANDLED_RAD = 0.25
@@ -64,12 +65,13 @@ def measure(shocks: Snippets) -> tuple[Features, Bools]:
     turned_mps2 = signals[:, :PITCH, -FRAME // 2 :].mean(axis=2) - signals[:, :PITCH, : FRAME // 2].mean(
         axis=2
     )
-    handled = np.vecdot(turned_mps2, turned_mps2) > HANDLED_MPS2**2
+    lead_rows = BEFORE - shocks.measured[:, 0]
+    handled = (np.vecdot(turned_mps2, turned_mps2) > HANDLED_MPS2**2) & (lead_rows >= LENGTH - AFTER)
     if signals.shape[1] > PITCH:
         features |= _tilt(signals[:, PITCH:] @ _TO_INTEGRAL, curves, shocks.forward_known)
         features["tilt_angle_over_heave"] = features["tilt_angle"] - features["heave_range"]
         handled |= features["tilt_angle"] > np.log(HANDLED_RAD)
-    return features, ~(standing | handled)
+    return features, ~(standing | handled | (lead_rows < LEAST_LEAD_ROWS))
 
 
 def _road_levels(shocks: Snippets) -> Floats:

@@ -32,7 +32,7 @@ class Shocks(SnippetExtractor):
         edges = at[:, None] + np.outer(np.clip(reach, *REACH_ROWS).astype(int), [-1, 1])
         at = at[np.maximum.reduceat(power, edges.ravel())[::2] <= power[at]]
         earlier = np.sort(power[at[:, None] - np.arange(0, 300, 12)], axis=1)
-        return at[power[at] > LEAST_CONTRAST * earlier[:, 8]]
+        return np.extract(power[at] > LEAST_CONTRAST * earlier[:, 8], at)
 
     def measure(self, snippets: Snippets) -> tuple[Features, Bools]:
         return features.measure(snippets)

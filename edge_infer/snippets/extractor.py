@@ -69,7 +69,7 @@ class SnippetExtractor:
         return _NAMES.setdefault((type(self), self._settings.gyro), list(self.measure(silence)[0]))
 
     def _windows(self, rows: Grid) -> Windows:
-        at = self.pick(rows) if len(rows) > self.before + self.after else []
+        at = self.pick(rows) if len(rows) > self.before + self.after else np.empty(0, dtype=int)
         batches = [
             self._batch(self._tape.cut(at[first : first + BATCH])) for first in range(0, len(at), BATCH)
         ]

@@ -14,7 +14,7 @@ RATE_HZ = 50.0
 BANDWIDTH_HZ = 20.0  # what a phone at 47 samples a second still gives
 LENGTH = 128  # the rows at a snippet's end that are studied closely
 UP, FORWARD, LEFT, PITCH, ROLL = range(5)  # each level pair has the lengthwise motion first
-AT_REST = np.array([0, 1, 1, 0, 0])  # of each channel's last value: only a slope or braking goes on
+AT_REST = np.array([0, 1, 1, 0, 0])  # of each channel's value at an end: only a slope or braking goes on
 ASSUMED_SPEED_MPS = 10.0  # where the speed is unknown
 
 
@@ -52,7 +52,7 @@ class Tape:
         rows = Grid.join([*self._held, new])
         self._end = len(rows)
         if motion is None and self._count:
-            rows = Grid.join([rows, _level(rows[-1:], self._after)])
+            rows = Grid.join([rows, _level(rows[-int(RATE_HZ) :], self._after)])
         self._held = [rows[-self._before - self._after :]]
         self._rows = rows
         return rows
@@ -80,8 +80,10 @@ class Tape:
 
 def _level(edge: Grid, count: int) -> Grid:
     """Rows with no motion in them, to stand beyond an end."""
-    rows = edge[np.zeros(count, dtype=int)]
-    return replace(rows, signals=rows.signals * AT_REST[: rows.signals.shape[1]])
+    rows = edge[np.full(count, -1)]
+    return replace(
+        rows, signals=np.tile(edge.signals.mean(axis=0) * AT_REST[: edge.signals.shape[1]], (count, 1))
+    )
 
 
 def known_speed_mps(speed_mps: Floats) -> Floats:

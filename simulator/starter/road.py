@@ -18,13 +18,12 @@ from simulator.drive import SCENES, SimulatedDrive, simulate
 from simulator.physics.defects import SHAPES
 from simulator.starter.road_shapes import any_pothole, any_speed_bump
 from trainer.fitting.held_out import held_out_cases
-from trainer.fitting.learner import Examples
+from trainer.fitting.learner import Examples, Learner
 from trainer.fitting.options import Options
 from trainer.fitting.recording import Recording
 from trainer.fitting.scores import Scores
 from trainer.learners.events import EventLearner
 from trainer.learners.prior import lendable
-from trainer.learners.snippets import SnippetLearner
 from trainer.learners.surfaces import SurfaceLearner
 
 FIRST_SEED = 2_000_000  # far from any that is tested on
@@ -53,7 +52,7 @@ class ManyEvents(EventLearner):
     variants = (2, 60)
 
 
-LEARNERS: dict[Kind, tuple[type[SnippetLearner], Options]] = {
+LEARNERS: dict[Kind, tuple[type[Learner], Options]] = {
     "event": (ManyEvents, Options(thin=2200)),
     "surface": (SurfaceLearner, Options(thin=1600)),
 }
@@ -81,7 +80,7 @@ def lesson(number: int) -> Recording:
     return recording_of(drive)
 
 
-def learner_of(kind: Kind, gyro: bool) -> SnippetLearner:
+def learner_of(kind: Kind, gyro: bool) -> Learner:
     learner_class, options = LEARNERS[kind]
     return learner_class(kind, options, Sensors(min(RATES_HZ), gyro))
 

@@ -65,6 +65,5 @@ class SurfaceLearner(SnippetLearner):
 
     def predict(self, part: Part, examples: Examples) -> Labels:
         svm = Svm(part.arrays)
-        return np.array(part.classes, dtype=object)[
-            svm.probabilities(svm.decisions(examples.features)).argmax(axis=1)
-        ]
+        choices = svm.probabilities(svm.decisions(examples.features)).argmax(axis=1)
+        return np.array([part.classes[choice] for choice in choices], dtype=object)

@@ -67,7 +67,7 @@ def fit_pipeline(features: Floats, classes: Ints, recipe: Recipe) -> Pipeline:
 def _rbf(points: Floats, others: Floats, gamma: float) -> Floats:
     left = np.column_stack([2 * points, -np.vecdot(points, points), -np.ones(len(points))])
     right = np.column_stack([others, np.ones(len(others)), np.vecdot(others, others)])
-    exponents = gamma * left @ right.T
+    exponents: Floats = gamma * left @ right.T
     return np.exp(exponents, out=exponents)
 
 
