@@ -21,7 +21,7 @@ def on_sphere_m(lat: Sequence[float] | Floats, lon: Sequence[float] | Floats) ->
     """Points in space, between which short distances are right anywhere on Earth."""
     lat, lon = np.radians(lat), np.radians(lon)
     unit = np.column_stack([np.cos(lat) * np.cos(lon), np.cos(lat) * np.sin(lon), np.sin(lat)])
-    return unit * math.degrees(METRES_PER_DEGREE)
+    return np.asarray(unit * math.degrees(METRES_PER_DEGREE))
 
 
 class Course:

@@ -58,5 +58,5 @@ def repair_list(
 
 
 def _verdicts(fleet: Fleet, defect_id: str, now_s: float) -> list[dict[str, Any]]:
-    given = standing(each for each in queries.defect_history(fleet, defect_id)[1] if each.utc <= now_s)
+    given = standing(each for each in queries.verdicts_of(fleet, defect_id) if each.utc <= now_s)
     return [{"state": each.state, "user": each.user, "day": iso_day(each.utc)} for each in given]

@@ -26,7 +26,8 @@ export function styled(made, style) {
 
 export const dot = (colour) => styled(element("span.dot"), { background: colour });
 
-export const empty = (title, ...advice) => element("div.empty", element("h2", title), element("p", ...advice));
+export const empty = (title, ...advice) =>
+  element("div.empty", element("h2", title), element("p", ...advice));
 
 export const command = (text) => element("code", text);
 

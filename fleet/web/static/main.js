@@ -32,13 +32,25 @@ function notice({ network, last_driven, all_stale }) {
   if (!network) {
     return [
       element("h2", "No road network yet"),
-      element("p", "Every finding is kept, and defects are shown. For street names and road condition, import an OpenStreetMap extract or the city's centrelines:"),
+      element(
+        "p",
+        "Every finding is kept, and defects are shown. For street names and road condition, import an OpenStreetMap extract or the city's centrelines:",
+      ),
       command("road-fleet import city.osm.pbf"),
     ];
   }
-  if (!last_driven) return [element("p", isPast() ? "No road had been driven by this date." : "No drive has been matched to these roads yet.")];
+  if (!last_driven)
+    return [
+      element(
+        "p",
+        isPast() ? "No road had been driven by this date." : "No drive has been matched to these roads yet.",
+      ),
+    ];
   if (!all_stale) return [];
-  return [element("p", `No road has been driven since ${day(last_driven)}.`), button("button", () => setDate(last_driven), "Show that day")];
+  return [
+    element("p", `No road has been driven since ${day(last_driven)}.`),
+    button("button", () => setDate(last_driven), "Show that day"),
+  ];
 }
 
 async function load() {
@@ -50,10 +62,12 @@ async function load() {
   byId("today").hidden = !isPast();
   document.querySelector("header").classList.toggle("past", isPast());
   history.replaceState(null, "", isPast() ? `#${input.value}` : location.pathname);
-  for (const link of document.querySelectorAll("#export a")) link.href = address(`export/${link.dataset.path}`);
+  for (const link of document.querySelectorAll("#export a"))
+    link.href = address(`export/${link.dataset.path}`);
 
   const roads = loadRoads((condition) => {
     place(condition.bounds);
+    for (const link of document.querySelectorAll(".needs-network")) link.hidden = !condition.network;
     fill("notice", notice(condition));
     byId("notice").hidden = !byId("notice").hasChildNodes();
   });
@@ -84,7 +98,7 @@ addEventListener("submit", (event) => event.preventDefault());
 for (const tab of tabs) tab.onclick = () => openTab(tab.getAttribute("aria-controls"));
 byId("date").onchange = ({ target }) => target.value >= "1971" && load(); // not while a year is half typed
 byId("today").onclick = () => setDate("");
-byId("export").lastElementChild.onclick = () => (byId("export").open = false);
+byId("export").lastElementChild.addEventListener("click", () => (byId("export").open = false));
 setInterval(() => document.hidden || isPast() || load(), REFRESH_MS);
 
 map.setView([30, 0], 2);

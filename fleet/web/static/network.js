@@ -14,7 +14,10 @@ export class Network {
     this.size = offsets.length - 1;
     const boxes = (this.boxes = new Float32Array(4 * this.size));
     for (let row = 0; row < this.size; row++) {
-      let left = Infinity, top = Infinity, right = -Infinity, bottom = -Infinity;
+      let left = Infinity,
+        top = Infinity,
+        right = -Infinity,
+        bottom = -Infinity;
       for (let at = 2 * offsets[row]; at < 2 * offsets[row + 1]; at += 2) {
         left = Math.min(left, points[at]);
         right = Math.max(right, points[at]);
@@ -36,7 +39,8 @@ export class Network {
     const [right, bottom] = [left + width / scale, top + height / scale];
     const rows = [];
     for (let row = 0, at = 0; row < size; row++, at += 4) {
-      if (boxes[at] < right && boxes[at + 2] > left && boxes[at + 1] < bottom && boxes[at + 3] > top) rows.push(row);
+      if (boxes[at] < right && boxes[at + 2] > left && boxes[at + 1] < bottom && boxes[at + 3] > top)
+        rows.push(row);
     }
     return rows;
   }
@@ -49,10 +53,13 @@ export class Network {
     const [first, last] = [2 * offsets[row], 2 * offsets[row + 1] - 2];
     const aside = zoom >= SIDE_BY_SIDE_ZOOM && this.twin[row] ? widthAt(zoom) / 2 + 0.5 : 0;
     for (let at = first; at <= last; at += 2) {
-      let px = x + points[at] * scale, py = y + points[at + 1] * scale;
+      let px = x + points[at] * scale,
+        py = y + points[at + 1] * scale;
       if (aside) {
-        const before = Math.max(at - 2, first), after = Math.min(at + 2, last);
-        const dx = points[after] - points[before], dy = points[after + 1] - points[before + 1];
+        const before = Math.max(at - 2, first),
+          after = Math.min(at + 2, last);
+        const dx = points[after] - points[before],
+          dy = points[after + 1] - points[before + 1];
         const stretch = aside / (Math.hypot(dx, dy) || 1);
         px -= dy * stretch;
         py += dx * stretch;
@@ -72,16 +79,25 @@ export class Network {
 
   boundsOf(name) {
     const [street, bounds] = [this.streets.indexOf(name), L.latLngBounds([])];
-    this.street.forEach((own, row) => own === street && this.line(row).forEach((point) => bounds.extend(map.unproject(point))));
+    this.street.forEach(
+      (own, row) => own === street && this.line(row).forEach((point) => bounds.extend(map.unproject(point))),
+    );
     return bounds;
   }
 
   nearest(latLng, reachPx) {
     const point = map.project(latLng);
     let [best, bestPx] = [null, reachPx];
-    for (const row of this.within(point.subtract([2 * reachPx, 2 * reachPx]), 4 * reachPx, 4 * reachPx, map.getZoom())) {
+    for (const row of this.within(
+      point.subtract([2 * reachPx, 2 * reachPx]),
+      4 * reachPx,
+      4 * reachPx,
+      map.getZoom(),
+    )) {
       const line = this.line(row);
-      const px = Math.min(...line.slice(1).map((to, at) => L.LineUtil.pointToSegmentDistance(point, line[at], to)));
+      const px = Math.min(
+        ...line.slice(1).map((to, at) => L.LineUtil.pointToSegmentDistance(point, line[at], to)),
+      );
       if (px < bestPx) [best, bestPx] = [row, px];
     }
     return best;

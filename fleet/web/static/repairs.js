@@ -26,18 +26,36 @@ async function giveVerdict(defect, state) {
 function verdictButtons(defect) {
   if (isPast()) return element("p.muted", "Go back to now to give a verdict.");
   const offered = defect.state in VERDICTS ? { open: "Undo this verdict" } : VERDICTS;
-  const buttons = Object.entries(offered).map(([state, name]) => button("button", () => giveVerdict(defect, state), name));
+  const buttons = Object.entries(offered).map(([state, name]) =>
+    button("button", () => giveVerdict(defect, state), name),
+  );
   return element("div.verdicts", buttons);
 }
 
 function details(defect) {
   const { lat, lon } = defect;
   const href = `https://www.openstreetmap.org/?mlat=${lat}&mlon=${lon}#map=19/${lat}/${lon}`;
-  const place = Object.assign(element("a", `${lat.toFixed(5)}, ${lon.toFixed(5)}`), { href, target: "_blank", rel: "noreferrer" });
+  const place = Object.assign(element("a", `${lat.toFixed(5)}, ${lon.toFixed(5)}`), {
+    href,
+    target: "_blank",
+    rel: "noreferrer",
+  });
   return element(
     "div.details",
-    element("p", `${capital(readable(defect.state))}. First found ${day(defect.first_seen)}, last ${day(defect.last_seen)}, at `, place, "."),
-    element("div", element("strong", `Why it scores ${number(defect.score, 2)}`), element("ul", defect.reasons.map((reason) => element("li", reason)))),
+    element(
+      "p",
+      `${capital(readable(defect.state))}. First found ${day(defect.first_seen)}, last ${day(defect.last_seen)}, at `,
+      place,
+      ".",
+    ),
+    element(
+      "div",
+      element("strong", `Why it scores ${number(defect.score, 2)}`),
+      element(
+        "ul",
+        defect.reasons.map((reason) => element("li", reason)),
+      ),
+    ),
     defect.starter && element("p.note", "Found by the starter model."),
     list.verdicts.map((given) => element("p", `${VERDICTS[given.state]}: ${given.user}, ${day(given.day)}.`)),
     verdictButtons(defect),
@@ -55,9 +73,24 @@ function entry(defect) {
   const row = button(
     "button.row",
     () => choose(isChosen ? null : defect.id, true),
-    styled(element("span.rank", defect.rank ?? "–"), { borderColor: colour, ...(defect.urgent && { background: colour, color: "#fff" }) }),
-    element("span.title", element("h3", capital(readable(defect.label)), defect.state === "came_back" && defect.urgent && ", came back"), tag(defect)),
-    element("p", defect.street || `${defect.lat.toFixed(5)}, ${defect.lon.toFixed(5)}`, defect.direction && `, ${defect.direction}`),
+    styled(element("span.rank", defect.rank ?? "–"), {
+      borderColor: colour,
+      ...(defect.urgent && { background: colour, color: "#fff" }),
+    }),
+    element(
+      "span.title",
+      element(
+        "h3",
+        capital(readable(defect.label)),
+        defect.state === "came_back" && defect.urgent && ", came back",
+      ),
+      tag(defect),
+    ),
+    element(
+      "p",
+      defect.street || `${defect.lat.toFixed(5)}, ${defect.lon.toFixed(5)}`,
+      defect.direction && `, ${defect.direction}`,
+    ),
     element("p.muted", evidence.filter(Boolean).join(" · ")),
   );
   row.ariaExpanded = isChosen;
@@ -65,29 +98,47 @@ function entry(defect) {
 }
 
 function precision({ repaired, checked }) {
-  if (!checked) return "Open an entry and give a verdict after a site visit: that measures the list's precision.";
+  if (!checked)
+    return "Open an entry and give a verdict after a site visit: that measures the list's precision.";
   return `Measured precision: ${percent(repaired / checked)}. Of ${count(checked, "entry", "entries")} checked, ${number(repaired)} needed a repair.`;
 }
 
 function totals({ urgent, overdue, open, starter }) {
-  const figure = (many, name, alarm) => element(alarm && many ? "div.alarm" : "div", element("strong", number(many)), name);
+  const figure = (many, name, alarm) =>
+    element(alarm && many ? "div.alarm" : "div", element("strong", number(many)), name);
   return [
-    element("div.figures", figure(urgent, "urgent", true), figure(overdue, `over ${list.urgent_h} hours`, true), figure(open, "open in all")),
-    element("p.muted", precision(list.precision)),
-    starter > 0 && element(
-      "p.note",
-      `${starter === open ? "This list rests" : `${number(starter)} of ${number(open)} open entries rest`} on the starter model, which knows only simulated roads. Check before you send a crew, and train your own with `,
-      command("trainer fit"), ".",
+    element(
+      "div.figures",
+      figure(urgent, "urgent", true),
+      figure(overdue, `over ${list.urgent_h} hours`, true),
+      figure(open, "open in all"),
     ),
+    element("p.muted", precision(list.precision)),
+    starter > 0 &&
+      element(
+        "p.note",
+        `${starter === open ? "This list rests" : `${number(starter)} of ${number(open)} open entries rest`} on the starter model, which knows only simulated roads. Check before you send a crew, and train your own with `,
+        command("trainer fit"),
+        ".",
+      ),
   ];
 }
 
 function ending() {
   const left = list.pins.length - shown;
-  if (left > 0) return element("div.empty", button("button", () => ((shown += PAGE), loadRepairs()), `Show more (${number(left)} left)`));
+  if (left > 0)
+    return element(
+      "div.empty",
+      button("button", () => ((shown += PAGE), loadRepairs()), `Show more (${number(left)} left)`),
+    );
   if (list.pins.length) return null;
   if (list.totals.all) return empty("Nothing matches", "Clear the search, or choose another group.");
-  return empty("No defects found", isPast() ? "None had been found by this date." : "Potholes appear here as soon as a vehicle reports them. See the Vehicles tab for who is reporting.");
+  return empty(
+    "No defects found",
+    isPast()
+      ? "None had been found by this date."
+      : "Potholes appear here as soon as a vehicle reports them. See the Vehicles tab for who is reporting.",
+  );
 }
 
 export async function loadRepairs() {
@@ -97,7 +148,10 @@ export async function loadRepairs() {
   fill("repair-list", list.entries.map(entry));
   fill("repair-end", ending());
   const labels = [...new Set(list.pins.map((pin) => pin[3]))].sort();
-  fill("pin-keys", labels.map((label) => element("span", dot(list.colours[label]), capital(readable(label)))));
+  fill(
+    "pin-keys",
+    labels.map((label) => element("span", dot(list.colours[label]), capital(readable(label)))),
+  );
   showPins(list.pins, list.colours);
   highlight(list.entries.find((defect) => defect.id === chosen));
 }

@@ -33,7 +33,11 @@ async function latest(path, read, parameters) {
 export const getJson = (path, parameters) => latest(path, (response) => response.json(), parameters);
 
 export const post = (path, body) =>
-  request(`map/${path}`, { method: "POST", headers: { "Content-Type": "application/json" }, body: JSON.stringify(body) });
+  request(`map/${path}`, {
+    method: "POST",
+    headers: { "Content-Type": "application/json" },
+    body: JSON.stringify(body),
+  });
 
 /** The format is described in `packing.py`. */
 export async function getPacked(path, parameters) {
@@ -41,6 +45,7 @@ export async function getPacked(path, parameters) {
   const [length] = new Uint32Array(buffer, 0, 1);
   const { arrays, ...fields } = JSON.parse(new TextDecoder().decode(new Uint8Array(buffer, 4, length)));
   const types = { uint8: Uint8Array, uint32: Uint32Array, float32: Float32Array };
-  for (const [name, type, start, size] of arrays) fields[name] = new types[type](buffer, 4 + length + start, size);
+  for (const [name, type, start, size] of arrays)
+    fields[name] = new types[type](buffer, 4 + length + start, size);
   return fields;
 }

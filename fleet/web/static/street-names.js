@@ -14,7 +14,10 @@ function cells(middle, angle, letters) {
   const steps = Math.ceil((letters * LETTER_PX) / CELL_PX) + 1;
   return Array.from({ length: 2 * steps + 1 }, (_, step) => {
     const px = ((step - steps) * CELL_PX) / 2;
-    return `${middle.add([px * Math.cos(angle), px * Math.sin(angle)]).divideBy(CELL_PX).floor()}`;
+    return `${middle
+      .add([px * Math.cos(angle), px * Math.sin(angle)])
+      .divideBy(CELL_PX)
+      .floor()}`;
   });
 }
 
@@ -23,7 +26,10 @@ export function nameStreets(network) {
   names.clearLayers();
   if (map.getZoom() < FIRST_ZOOM) return;
   const view = map.getPixelBounds().pad(-0.04);
-  const streets = Map.groupBy(network.within(view.min, view.getSize().x, view.getSize().y, map.getZoom()), (row) => network.street[row]);
+  const streets = Map.groupBy(
+    network.within(view.min, view.getSize().x, view.getSize().y, map.getZoom()),
+    (row) => network.street[row],
+  );
   const taken = new Set();
   for (const [street, rows] of [...streets].sort((one, other) => other[1].length - one[1].length)) {
     const name = network.streets[street];
@@ -36,7 +42,9 @@ export function nameStreets(network) {
       const covered = cells(middle, angle, name.length);
       if (covered.some((cell) => taken.has(cell))) continue;
       covered.forEach((cell) => taken.add(cell));
-      const html = styled(element("span", name), { transform: `translate(-50%, -50%) rotate(${angle}rad) translateY(-${widthAt(map.getZoom()) + 8}px)` });
+      const html = styled(element("span", name), {
+        transform: `translate(-50%, -50%) rotate(${angle}rad) translateY(-${widthAt(map.getZoom()) + 8}px)`,
+      });
       const icon = L.divIcon({ className: "street-name", html, iconSize: [0, 0] });
       L.marker(map.unproject(middle), { icon, interactive: false, keyboard: false }).addTo(names);
       break;

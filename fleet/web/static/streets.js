@@ -8,25 +8,43 @@ import { km, number, readable } from "./words.js";
 
 function entry(street, colours) {
   const kms = new Map(street.km);
-  const parts = colours.map(([name, colour]) => ({ name, colour, km: kms.get(name) })).filter((part) => part.km > 0);
+  const parts = colours
+    .map(([name, colour]) => ({ name, colour, km: kms.get(name) }))
+    .filter((part) => part.km > 0);
   const total = parts.reduce((sum, part) => sum + part.km, 0);
   return button(
     "button.row.street",
     () => fit(network.boundsOf(street.name)),
     element("span.title", element("h3", street.name || "Unnamed roads"), element("span.muted", km(total))),
-    element("span.bar", parts.map((part) => styled(element("span"), { background: part.colour, flex: (100 * part.km) / total }))),
-    element("span.shares.muted", parts.map((part) => element("span", dot(part.colour), `${readable(part.name)} ${km(part.km)}`))),
+    element(
+      "span.bar",
+      parts.map((part) =>
+        styled(element("span"), { background: part.colour, flex: (100 * part.km) / total }),
+      ),
+    ),
+    element(
+      "span.shares.muted",
+      parts.map((part) => element("span", dot(part.colour), `${readable(part.name)} ${km(part.km)}`)),
+    ),
   );
 }
 
 export async function loadStreets() {
   const { streets, colours, more } = await getJson("streets", { search: byId("street-search").value });
   if (!colours.length) {
-    return fill("street-list", empty("No road network yet", "Import one with ", command("road-fleet import FILE"), "."));
+    return fill(
+      "street-list",
+      empty("No road network yet", "Import one with ", command("road-fleet import FILE"), "."),
+    );
   }
   fill(
     "street-list",
-    streets.length ? element("p.row.muted", "Streets with the most kilometres that are not smooth come first. Each direction of a two-way road counts half.") : empty("No such street"),
+    streets.length
+      ? element(
+          "p.row.muted",
+          "Streets with the most kilometres that are not smooth come first. Each direction of a two-way road counts half.",
+        )
+      : empty("No such street"),
     streets.map((street) => entry(street, colours)),
     more > 0 && element("p.row.muted", `Search to find the other ${number(more)}, or export them all.`),
   );

@@ -7,10 +7,17 @@ import { duration, number, percent } from "./words.js";
 function entry(vehicle) {
   return element(
     "div.row.vehicle",
-    element("div.title", element("h3", vehicle.name), element(vehicle.problems.length ? "span.tag.warn" : "span.tag", vehicle.health)),
+    element(
+      "div.title",
+      element("h3", vehicle.name),
+      element(vehicle.problems.length ? "span.tag.warn" : "span.tag", vehicle.health),
+    ),
     vehicle.problems.map((problem) => element("p.note.bad", problem)),
     facts(
-      ["Last contact", vehicle.silent_s === null ? "None over the network" : `${duration(vehicle.silent_s)} ago`],
+      [
+        "Last contact",
+        vehicle.silent_s === null ? "None over the network" : `${duration(vehicle.silent_s)} ago`,
+      ],
       ["Model", vehicle.model ?? "Not reported"],
       ["Software", vehicle.software],
       ["Drives", number(vehicle.drives)],
@@ -26,13 +33,21 @@ function entry(vehicle) {
 export async function loadVehicles() {
   const vehicles = await getJson("vehicles");
   const tab = document.querySelector('[aria-controls="vehicles"]');
-  tab.classList.toggle("attention", vehicles.some((vehicle) => vehicle.problems.length));
+  tab.classList.toggle(
+    "attention",
+    vehicles.some((vehicle) => vehicle.problems.length),
+  );
   fill(
     "vehicles",
     vehicles.map(entry),
-    !vehicles.length && empty(
-      "No vehicles yet",
-      "Add one with ", command("road-fleet enroll NAME"), ", or load a classified drive with ", command("road-fleet import FILE.jsonl"), ".",
-    ),
+    !vehicles.length &&
+      empty(
+        "No vehicles yet",
+        "Add one with ",
+        command("road-fleet enroll NAME"),
+        ", or load a classified drive with ",
+        command("road-fleet import FILE.jsonl"),
+        ".",
+      ),
   );
 }
