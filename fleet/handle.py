@@ -30,6 +30,9 @@ class Fleet:
                 self._kept[name] = version, value
             return cast(T, value)
 
+    def peek(self, name: str) -> Any:
+        return self._kept[name][1]
+
     def keep(self, name: str, version: object, value: object) -> None:
         self._kept[name] = version, value
 
@@ -43,6 +46,8 @@ def open_fleet(root: Path, *, create: bool = False, database: str = "") -> Itera
         raise RoadpulseError(f"{root}: holds no server. Give --folder, or begin with `serve` or `init`.")
     if is_new:
         folder.make()
+    else:
+        folder.check_owner()
     config = new_config(database) if is_new else folder.read_config()
     if database and database != config.database:
         raise RoadpulseError(

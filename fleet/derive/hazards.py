@@ -50,13 +50,13 @@ class Noticeboard:
                     return
                 wanted = self._wanted(connection)
             for name, payload in (dict.fromkeys(self._posted, b"") | wanted).items():
-                if self._posted.get(name) != payload and (payload or name in wanted or self._posted[name]):
+                if self._posted.get(name) != payload:
                     retain(name, payload)
             self._posted, self._version = wanted, version
 
     def _wanted(self, connection: sa.Connection) -> dict[str, bytes]:
         """An empty message clears a topic, as it does those of a revoked vehicle."""
-        rows = sa.select(places.c["defect", "hazard_until_utc"]).where(
+        rows = sa.select(*places.c["defect", "hazard_until_utc"]).where(
             places.c.hazard_until_utc > time.time()
         )
         revoked = connection.scalars(sa.select(vehicles.c.name).where(vehicles.c.revoked))

@@ -4,7 +4,7 @@ import msgspec
 import numpy as np
 import sqlalchemy as sa
 
-from fleet.derive.ledger import VOTED_KINDS, Readings, ledger_of
+from fleet.derive.ledger import MOST_CLASSES, VOTED_KINDS, Readings, ledger_of
 from fleet.fusion import Beliefs, Confusion, Votes, learn
 from fleet.handle import Fleet
 from fleet.roughness import learn_scales
@@ -72,7 +72,7 @@ def _starting_matrices(connection: sa.Connection) -> dict[str, dict[str, Confusi
     for vehicle, model in newest_models(connection).items():
         summary = summary_of(connection, vehicle, model)
         for kind, part in summary.kinds.items() if summary else ():
-            if kind in starting and part.confusion:
+            if kind in starting and 0 < len(part.confusion) <= MOST_CLASSES:
                 starting[kind][vehicle] = Confusion(part.classes, part.confusion)
     return starting
 

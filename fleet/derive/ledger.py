@@ -81,7 +81,7 @@ def _updated(old: Ledger, connection: sa.Connection, version: int) -> Ledger:
     labels = {name: code for code, name in enumerate(old.readings.labels)}
     vehicles = {name: code for code, name in enumerate(old.readings.vehicles)}
     numbers, redone, blocks = dict(old.legs), [], []
-    newer = sa.select(legs.c["drive", "number", "vehicle", "network", "readings"]).where(
+    newer = sa.select(*legs.c["drive", "number", "vehicle", "network", "readings"]).where(
         legs.c.version > old.version
     )
     for drive, number, vehicle, network, body in connection.execute(newer):

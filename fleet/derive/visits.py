@@ -5,7 +5,7 @@ A place outlives the runs that founded it, so its id and its verdicts survive a 
 
 import math
 from collections.abc import Collection
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import sqlalchemy as sa
@@ -70,7 +70,7 @@ def replace_visits(connection: sa.Connection, leg: Leg, box: Box | None, rank: i
         connection.execute(visits.insert(), rows)
     if new := [place._asdict() | {"changes": 0} for place in founded if place.id in hit]:
         connection.execute(insert(connection, places).on_conflict_do_nothing(), new)
-    changed = [dict(zip(visits.c.keys(), row, strict=True)) for row in differing]
+    changed: list[dict[str, Any]] = [dict(zip(visits.c.keys(), row, strict=True)) for row in differing]
     _revisit(connection, leg, recentre(connection, {row["place"] for row in changed if row["label"]}))
     mark_changed(connection, {row["place"] for row in changed}, rank if rank == tasks.LIVE else tasks.LAST)
 
@@ -105,7 +105,7 @@ def _revisit(connection: sa.Connection, leg: Leg, earlier: list[tuple[float, flo
     if not earlier:
         return
     utc, lat, lon = np.array(earlier).T.tolist()
-    newer = sa.select(legs.c["drive", "number", "last_utc", "south", "north", "west", "east"]).where(
+    newer = sa.select(*legs.c["drive", "number", "last_utc", "south", "north", "west", "east"]).where(
         legs.c.last_utc > min(utc),
         (legs.c.south <= max(lat)) & (legs.c.north >= min(lat)),
         (legs.c.west <= max(lon)) & (legs.c.east >= min(lon)),

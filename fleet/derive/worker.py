@@ -10,7 +10,7 @@ from fleet.derive.judging import judge_changed
 from fleet.derive.learning import learn_about_vehicles
 from fleet.derive.legs import derive_leg, revisit_leg
 from fleet.handle import Fleet
-from fleet.store import tasks
+from fleet.store import tables, tasks
 from fleet.store.places import mark_changed
 from fleet.store.runs import ask_for_legs
 from fleet.store.tables import drives
@@ -39,14 +39,14 @@ def working(fleet: Fleet) -> AbstractContextManager[None]:
 
 def is_derived(fleet: Fleet) -> bool:
     """For one who waits: the most pressing tasks stop waiting for more findings."""
-    queue = tasks.tasks
+    queue = tables.tasks
     with fleet.database.read() as connection:
         rank = connection.scalar(sa.select(sa.func.min(queue.c.rank)))
         put_off = (queue.c.rank == rank) & queue.c.holder.is_(None) & (queue.c.held_until_utc > time.time())
         must_hurry = rank is not None and connection.execute(sa.select(queue).where(put_off).limit(1)).first()
-    if must_hurry:
+    if rank is not None and must_hurry:
         with fleet.database.write() as connection:
-            tasks.hurry(connection, queue.c.rank == rank)
+            tasks.hurry(connection, rank=rank)
     return rank is None
 
 

@@ -13,8 +13,18 @@ from fleet.roads import Network
 from fleet.store import tasks
 from fleet.store.blobs import read_blob, write_blob
 from fleet.store.network import NETWORK
-from fleet.store.runs import LARGEST_FINDING_BYTES, Entry, add_entries, entry_of, is_complete, renew_run
-from fleet.store.tables import drives, runs, vehicles
+from fleet.store.places import mark_changed
+from fleet.store.runs import (
+    LARGEST_FINDING_BYTES,
+    Entry,
+    add_entries,
+    add_vehicle,
+    ask_for_legs,
+    entry_of,
+    is_complete,
+    renew_run,
+)
+from fleet.store.tables import drives, runs, vehicles, visits
 from roadpulse.errors import RoadpulseError
 from roadpulse.findings import Finding, encode_finding
 from roadpulse.messages import check_vehicle_name
@@ -74,6 +84,9 @@ def _import_run(fleet: Fleet, named: str | None, entries: list[Entry]) -> Import
         owners = connection.scalars(
             sa.select(drives.c.vehicle).filter_by(name=drive).order_by(drives.c.id)
         ).all()
+        if named and owners == [UNNAMED]:
+            _give_drive(connection, drive, named)
+            owners = [named]
         vehicle = owners[0] if owners and named not in owners else named or UNNAMED
         if any(entry.last and entry.sequence == len(numbers) == max(numbers) for entry in entries):
             renew_run(connection, vehicle, entries[0])
@@ -82,3 +95,13 @@ def _import_run(fleet: Fleet, named: str | None, entries: list[Entry]) -> Import
         mine = (drives.c.vehicle == vehicle) & (drives.c.name == drive) & (runs.c.name == entries[0].run)
         run = connection.execute(stored.where(mine)).one()
     return Imported(vehicle, drive, len(numbers), is_complete(run), run.id == run.counted_run, bool(owners))
+
+
+def _give_drive(connection: sa.Connection, drive: str, vehicle: str) -> None:
+    add_vehicle(connection, vehicle)
+    moved = drives.update().filter_by(name=drive).values(vehicle=vehicle).returning(drives.c.id)
+    drive_id = connection.execute(moved).scalar_one()
+    ask_for_legs(connection, [drive_id], tasks.BULK)
+    mark_changed(
+        connection, connection.scalars(sa.select(visits.c.place).filter_by(drive=drive_id)).all(), tasks.LAST
+    )

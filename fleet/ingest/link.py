@@ -50,8 +50,8 @@ class Link:
             self.connection.client.subscribe([(topic("+", kind), 0) for kind in KINDS])
 
     def _heard(self, message: paho.MQTTMessage) -> None:
-        name = message.topic
+        name, payload = message.topic, bytes(message.payload)
         if not name.startswith(hazard_topic("")):
-            self.receiver.take(name, message.payload, bool(message.retain))
+            self.receiver.take(name, payload, bool(message.retain))
         elif message.retain:
-            self._noticeboard.heard(name, message.payload)
+            self._noticeboard.heard(name, payload)

@@ -15,7 +15,7 @@ from roadpulse.messages import topic
 
 TOPICS = [topic("+", leaf) for leaf in (*KINDS, "status")]
 LARGEST_BATCH = 2000
-GATHER_S = 0.02  # so that one commit serves many messages
+GATHER_S, LONGEST_GATHER_S = 0.02, 1.0  # so that one commit serves many messages
 RETRY_S = 2.0
 
 log = logging.getLogger(__name__)
@@ -26,6 +26,7 @@ class Receiver:
         self._database, self._stopping = database, stopping
         self._queue: queue.SimpleQueue[Message] = queue.SimpleQueue()
         self._taken = self._done = 0
+        self._gather_s = GATHER_S
 
     @property
     def is_idle(self) -> bool:
@@ -44,12 +45,15 @@ class Receiver:
         except queue.Empty:
             return
         if self._queue.qsize() < LARGEST_BATCH:
-            time.sleep(GATHER_S)
+            time.sleep(self._gather_s)
+        started_s = time.monotonic()
         batch += [self._queue.get() for _ in range(min(self._queue.qsize(), LARGEST_BATCH - 1))]
         try:
             self._store(batch, publish)
         finally:
             self._done += len(batch)
+        # On a slow disk or a busy machine, commits then take no more than half of the time.
+        self._gather_s = min(max(time.monotonic() - started_s, GATHER_S), LONGEST_GATHER_S)
 
     def _store(self, batch: list[Message], publish: Callable[[str, bytes], object]) -> None:
         while True:

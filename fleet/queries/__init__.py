@@ -5,19 +5,17 @@ defects to the hour. `at_s` is moved to the end of its day in UTC, and None is n
 """
 
 from fleet.derive.conditions import Conditions
-from fleet.queries.repairs import DefectDay, add_verdict, defect_history, defects, labels_from_verdicts
+from fleet.queries.repairs import add_verdict, defects, labels_from_verdicts, verdicts_of
 from fleet.queries.roads import Day, conditions, history, network, street_kilometres
 from fleet.queries.state import Overview, Vehicle, overview, set_aside, vehicles
 
 __all__ = [
     "Conditions",
     "Day",
-    "DefectDay",
     "Overview",
     "Vehicle",
     "add_verdict",
     "conditions",
-    "defect_history",
     "defects",
     "history",
     "labels_from_verdicts",
@@ -26,4 +24,5 @@ __all__ = [
     "set_aside",
     "street_kilometres",
     "vehicles",
+    "verdicts_of",
 ]

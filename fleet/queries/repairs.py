@@ -1,10 +1,8 @@
 """The repair list, and people's verdicts on it."""
 
 import time
-from collections import Counter
 from typing import get_args
 
-import msgspec
 import sqlalchemy as sa
 
 from fleet.defects import Defect, Verdict, rank, verdict_labels
@@ -12,19 +10,13 @@ from fleet.defects.records import VerdictState
 from fleet.derive.judging import PLACES_AT_ONCE, decode_defect, judgements, store_judgements
 from fleet.derive.learning import learnt_of
 from fleet.handle import Fleet
-from fleet.queries.days import day_start, past_day_end
+from fleet.queries.days import past_day_end
 from fleet.store import tasks
 from fleet.store.database import count_up, counter
 from fleet.store.places import mark_changed, verdicts_at, visits_at
 from fleet.store.tables import places, verdicts
 from roadpulse.errors import RoadpulseError
 from roadpulse.labels import Span
-
-
-class DefectDay(msgspec.Struct):
-    utc: float
-    passes: int
-    hits: int
 
 
 def defects(fleet: Fleet, at_s: float | None = None) -> list[Defect]:
@@ -39,18 +31,11 @@ def defects(fleet: Fleet, at_s: float | None = None) -> list[Defect]:
     return rank(decode_defect(body) for body in bodies if body)
 
 
-def defect_history(fleet: Fleet, defect_id: str) -> tuple[list[DefectDay], list[Verdict]]:
+def verdicts_of(fleet: Fleet, defect_id: str) -> list[Verdict]:
+    """Oldest first, with those that were withdrawn."""
     with fleet.database.read() as connection:
         _check_defect(connection, defect_id)
-        broken = learnt_of(fleet, connection).broken
-        visits = [
-            each for each in visits_at(connection, [defect_id])[defect_id] if each.vehicle not in broken
-        ]
-        given = verdicts_at(connection, [defect_id])[defect_id]
-    first_utc = min((visit.utc for visit in visits if visit.label), default=0)
-    passes = Counter(day_start(visit.utc) for visit in visits if visit.utc >= first_utc)
-    hits = Counter(day_start(visit.utc) for visit in visits if visit.label)
-    return [DefectDay(day, passes[day], hits[day]) for day in sorted(passes)], given
+        return verdicts_at(connection, [defect_id])[defect_id]
 
 
 def add_verdict(fleet: Fleet, defect_id: str, state: str, user: str) -> Defect:

@@ -70,8 +70,7 @@ def keep_warm(fleet: Fleet) -> None:
     """For the background: fuses all again after new learning or a new day, while the old map still serves."""
     conditions(fleet)
     (ledger, learnt), today_s = _sources(fleet), day_end(time.time())
-    now: _Now | None = fleet.kept("now", object(), lambda old: old)
-    if now and now.whole_with != (learnt, today_s):
+    if fleet.peek("now").whole_with != (learnt, today_s):
         fleet.keep("now", None, _now(ledger, learnt, today_s))
 
 

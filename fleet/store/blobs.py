@@ -16,4 +16,5 @@ def blob_version(connection: sa.Connection, name: str) -> int:
 
 
 def read_blob(connection: sa.Connection, name: str) -> bytes | None:
-    return connection.scalar(sa.select(blobs.c.body).where(blobs.c.name == name))
+    body: bytes | None = connection.scalar(sa.select(blobs.c.body).where(blobs.c.name == name))
+    return body

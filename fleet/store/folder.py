@@ -1,5 +1,6 @@
 """The server's folder, and `fleet.toml` in it."""
 
+import os
 import secrets
 import tomllib
 from dataclasses import dataclass
@@ -82,7 +83,13 @@ class Folder:
         self.root.mkdir(mode=0o700, parents=True, exist_ok=True)
         if any(self.root.iterdir()):
             raise RoadpulseError(f"{self.root}: holds other files, and no server. Give an empty --folder.")
+        self.check_owner()
         self.root.chmod(0o700)
+
+    def check_owner(self) -> None:
+        """Root would leave files that the server and Mosquitto cannot read."""
+        if os.name == "posix" and os.geteuid() == 0 and (owner := self.root.stat().st_uid):
+            raise RoadpulseError(f"{self.root}: belongs to another user. Run this with: sudo -u '#{owner}'")
 
     def read_config(self) -> Config:
         try:

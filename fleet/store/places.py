@@ -15,7 +15,7 @@ VISIT = [visits.c.place, drives.c.name, drives.c.vehicle, *(visits.c[name] for n
 IDS_AT_ONCE = 5000  # a statement may have only so many parameters
 
 
-def place_of(row: sa.Row[Any]) -> Place:
+def place_of(row: sa.Row[*tuple[Any, ...]]) -> Place:
     return Place(*(getattr(row, name) for name in Place._fields))
 
 
@@ -37,7 +37,7 @@ def visits_at(
 
 
 def verdicts_at(connection: sa.Connection, ids: Collection[str]) -> dict[str, list[Verdict]]:
-    query = sa.select(verdicts.c["place", "utc", "state", "author"]).order_by(verdicts.c.id)
+    query = sa.select(*verdicts.c["place", "utc", "state", "author"]).order_by(verdicts.c.id)
     found = defaultdict(list)
     for batch in batches(ids):
         for verdict in map(Verdict._make, connection.execute(query.where(verdicts.c.place.in_(batch)))):

@@ -73,7 +73,7 @@ def add_entries(connection: sa.Connection, vehicle: str, entries: Sequence[Entry
         reached = {leg_of(n + side) for n in new for side in (-OVERLAP_FINDINGS, OVERLAP_FINDINGS)}
         tasks.ask(connection, (tasks.Key("leg", run.drive, leg) for leg in reached), rank, GATHER_S)
         if last and unbroken >= last:
-            tasks.hurry(connection, tasks.tasks.c.drive == run.drive)
+            tasks.hurry(connection, drive=run.drive)
     return unbroken
 
 

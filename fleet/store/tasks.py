@@ -52,9 +52,9 @@ def ask(connection: sa.Connection, keys: Iterable[Key], rank: int, delay_s: floa
         )
 
 
-def hurry(connection: sa.Connection, *conditions: sa.ColumnElement[bool]) -> None:
+def hurry(connection: sa.Connection, **having: int) -> None:
     """Ends the delay of tasks that nobody holds."""
-    connection.execute(tasks.update().where(tasks.c.holder.is_(None), *conditions).values(held_until_utc=0))
+    connection.execute(tasks.update().filter_by(holder=None, **having).values(held_until_utc=0))
 
 
 def claim(database: Database) -> Task | None:

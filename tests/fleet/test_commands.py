@@ -1,3 +1,4 @@
+import os
 import socket
 
 import pytest
@@ -12,6 +13,7 @@ from tests.support.fleet import main_street, trip
 
 def test_import_rebuild_and_status(tmp_path):
     (found := tmp_path / "found.jsonl").write_bytes(encode_lines(trip(None)))
+    assert "unnamed's drive" in run(main, "import", found).output
     assert "no roads yet" in run(main, "import", found, "--vehicle", "van-1").output
     told = run(main, "import", main_street(tmp_path), found).output
     assert "42 directed segments" in told
@@ -53,6 +55,13 @@ def test_a_mistake_gives_one_line(fleet, arguments, cause, tmp_path, monkeypatch
     (tmp_path / "notes.txt").write_text("mine")
     [line] = run(main, *arguments, status=1).output.splitlines()
     assert cause in line
+
+
+def test_root_keeps_out_of_another_users_folder(fleet, monkeypatch):
+    if os.geteuid() == 0:
+        os.chown(fleet.folder.root, 65534, -1)
+    monkeypatch.setattr(os, "geteuid", lambda: 0)
+    assert "sudo -u" in run(main, "status", "--folder", fleet.folder.root, status=1).output
 
 
 @pytest.mark.parametrize("option", ["port", "broker_port"])

@@ -53,9 +53,7 @@ def test_drives_become_conditions_history_and_a_repair_list(either_fleet, tmp_pa
     assert found.event_classes[found.event[queries.network(fleet).rows[defect.segment]]] == "pothole"
     days = queries.history(fleet, defect.segment)
     assert [(day.passes, day.label, day.events) for day in days] == [(1, "cobblestone", {"pothole": 1})] * 3
-    assert (
-        "van-" not in msgspec.json.encode([days, defect, queries.defect_history(fleet, defect.id)]).decode()
-    )
+    assert "van-" not in msgspec.json.encode([days, defect]).decode()
     assert [(each.name, each.drives) for each in queries.vehicles(fleet)] == [
         (f"van-{n}", 1) for n in (1, 2, 3)
     ]
@@ -256,3 +254,24 @@ def test_a_lost_workers_task_goes_to_another_and_its_late_result_is_dropped(
     worker.WORK["leg"](fleet, lost)
     assert (set(surfaces(fleet)), len(queries.defects(fleet))) == ({"smooth"}, 1)
     assert queries.overview(fleet).version == version
+
+
+@pytest.mark.parametrize("matrix", [[[0, 0], [0, 0]], [[0, 10**12], [0, 0]]])
+def test_a_senseless_matrix_does_not_stop_the_map(fleet, tmp_path, matrix):
+    import_network(fleet, town(tmp_path))
+    with fleet.database.write() as connection:
+        store_model(
+            connection, "van-1", ModelSummary("run", {"surface": KindSummary("user", ["a", "b"], matrix)})
+        )
+    add(fleet, trip(), trip("van-2", "d2"))
+    assert set(surfaces(fleet)) == {"smooth"}
+
+
+def test_false_alarms_everywhere_are_a_broken_sensor_and_steering_round_is_not(fleet, tmp_path):
+    import_network(fleet, town(tmp_path, 10_000))
+    real = [(float(time_s), "pothole") for time_s in range(12, 1000, 50)]
+    rattles = [(float(time_s), "pothole") for time_s in np.random.default_rng(0).uniform(1, 999, 300)]
+    events = {"van-1": real, "van-2": real, "van-3": real, "careful": [], "rattling": rattles}
+    add(fleet, *(trip(name, name, length_m=10_000, events=found) for name, found in events.items()))
+    assert [each.name for each in queries.vehicles(fleet) if each.broken] == ["rattling"]
+    assert len(queries.defects(fleet)) == len(real)
