@@ -102,6 +102,5 @@ def _give_drive(connection: sa.Connection, drive: str, vehicle: str) -> None:
     moved = drives.update().filter_by(name=drive).values(vehicle=vehicle).returning(drives.c.id)
     drive_id = connection.execute(moved).scalar_one()
     ask_for_legs(connection, [drive_id], tasks.BULK)
-    mark_changed(
-        connection, connection.scalars(sa.select(visits.c.place).filter_by(drive=drive_id)).all(), tasks.LAST
-    )
+    visited = connection.scalars(sa.select(visits.c.place).filter_by(drive=drive_id)).all()
+    mark_changed(connection, visited, tasks.LAST)
