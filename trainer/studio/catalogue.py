@@ -1,6 +1,7 @@
 """The list of drives, and each one's quality."""
 
 import hashlib
+from functools import cache
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -23,7 +24,7 @@ OUTLINE_POINTS = 400
 def listing(folder: Folder) -> dict[str, Any]:
     """Opens no drive. A drive's `stamp` changes when its summary may have."""
     contents, remarks = folder.contents(), folder.state().drives
-    drives = []
+    drives, companions_stamp = [], cache(_companions_stamp)
     for key in contents.drives:
         said, path = remarks.get(key, Remarks()), folder.root / key
         if said.imported_as not in contents.drives:
@@ -33,7 +34,7 @@ def listing(folder: Folder) -> dict[str, Any]:
                 {
                     "key": key,
                     "name": name,
-                    "stamp": _stamp(path),
+                    "stamp": stamp(path, labels_path(path)) + companions_stamp(path.parent),
                     "vehicle": said.vehicle,
                     "role": said.role,
                     "video": said.video if said.video in ("", *contents.videos) else namesake,
@@ -43,16 +44,16 @@ def listing(folder: Folder) -> dict[str, Any]:
     return contents._asdict() | {"folder": str(folder.root), "drives": drives}
 
 
-def _stamp(drive: Path) -> str:
-    companions = (it for it in sorted(drive.parent.iterdir()) if it.suffix.lower() in COMPANION_SUFFIXES)
-    return stamp(drive, labels_path(drive), *companions)
+def _companions_stamp(parent: Path) -> str:
+    return stamp(*(it for it in sorted(parent.iterdir()) if it.suffix.lower() in COMPANION_SUFFIXES))
 
 
 def summary(folder: Folder, key: str) -> bytes:
     """As JSON, with `error` alone if the drive cannot be read. It is kept until the files change."""
     try:
         path = folder.drive(key)
-        mark = f"{version('roadpulse')} {_stamp(path)}\n".encode()
+        stamps = (version("roadpulse"), stamp(path, labels_path(path)), _companions_stamp(path.parent))
+        mark = f"{' '.join(stamps)}\n".encode()
         kept = folder.own("summaries", hashlib.sha256(key.encode()).hexdigest()[:16])
         if kept.exists() and (text := kept.read_bytes()).startswith(mark):
             return text.removeprefix(mark)

@@ -58,6 +58,12 @@ def take_in(folder: Folder, drop: str) -> dict[str, list[str]]:
         added = [folder.key(path.rename(place / path.name)) for path in new]
         if is_crowded:
             notes.append(f"A name was taken, so the new files are in the folder {place.name}.")
+        names = {drive_name(it) for it in place.iterdir() if it.is_dir() or not _is_labels(it)}
+        notes += [
+            f"{path.name} has no drive named {_owner(path)} beside it, so it labels nothing yet."
+            for path in new
+            if _is_labels(path) and _owner(path) not in names
+        ]
         shutil.rmtree(room)
     return {"added": added, "notes": notes}
 

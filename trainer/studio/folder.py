@@ -3,7 +3,7 @@
 import hashlib
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Literal, NamedTuple
 
@@ -125,10 +125,11 @@ class Folder:
 
     def _walk(self, folder: Path) -> Iterator[Path]:
         for path in sorted(it for it in folder.iterdir() if not it.name.startswith(HIDDEN)):
-            if not (self.holds(path) and path.is_dir()) or self.is_drive(path):
-                yield path
-            elif path.resolve() == path:  # what a link leads to is listed in its own place
-                yield from self._walk(path)
+            with suppress(PermissionError):  # such as a disk's own system folder
+                if not (self.holds(path) and path.is_dir()) or self.is_drive(path):
+                    yield path
+                elif path.resolve() == path:  # what a link leads to is listed in its own place
+                    yield from self._walk(path)
 
     def state(self) -> State:
         path = self.path(f"{OWN_NAME}/state.json")

@@ -2,7 +2,7 @@
 
 import base64
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -31,14 +31,16 @@ def train(
     progress: Progress,
 ) -> str:
     from trainer.fitting.fit import fit
-    from trainer.report import plots_of, write_report
+    from trainer.report import write_report
+    from trainer.report.plots import plots_of
 
     folder = Folder(root)
     progress("Reading drives", 0, 0)
     opened, stamp = _open(folder, drives), models.labels_stamp(folder, drives)
     result = fit(opened, options, progress=progress)
     progress("Drawing the plots", 0, 0)
-    view = _view(folder, result, opened) | {"command": command, "drives": drives, "labels_stamp": stamp}
+    view = _view(folder, result, opened)
+    view |= {"command": command, "drives": drives, "labels_stamp": stamp}
     for kind, one in result.kinds.items():
         view["kinds"][kind]["plots"] = {
             name: base64.b64encode(it).decode() for name, it in plots_of(one).items()
@@ -93,7 +95,8 @@ def _test(folder: Folder, model: Model, keys: list[str], selection: Selection, p
     progress("Scoring the test drives", 0, 0)
     drives, stamp = _open(folder, keys), models.labels_stamp(folder, keys)
     view = _view(folder, evaluate(model, drives, selection, progress=progress), drives)
-    models.save_figures(folder, model, "test", view | {"drives": keys, "labels_stamp": stamp})
+    view |= {"drives": keys, "labels_stamp": stamp, "dropped": sorted(selection.drop)}
+    models.save_figures(folder, model, "test", view)
 
 
 def _view(folder: Folder, result: Result, drives: list[Drive]) -> dict[str, Any]:
@@ -106,7 +109,9 @@ def _view(folder: Folder, result: Result, drives: list[Drive]) -> dict[str, Any]
 def _kind_view(folder: Folder, result: KindResult, drives: list[Drive]) -> dict[str, Any]:
     scores, key_of = result.scores, _key_finder(folder, drives)
     return {
-        "headline": summary.headline(result),
+        "outcome": "{} right, {} of the wrong class, {} false, {} missed".format(*scores.tally)
+        if scores.tally
+        else f"{scores.confusion().trace()} of {len(scores.cases)} stretches right",
         "measure": scores.measure,
         "value": scores.value,
         "protocol": scores.protocol,
@@ -121,7 +126,7 @@ def _kind_view(folder: Folder, result: KindResult, drives: list[Drive]) -> dict[
     }
 
 
-def _key_finder(folder: Folder, drives: list[Drive]) -> Any:
+def _key_finder(folder: Folder, drives: list[Drive]) -> Callable[[str, float], str]:
     """Cases name their drive, but drives in different folders may share a name."""
     times: dict[Drive, tuple[float, float]] = {}
 

@@ -20,17 +20,19 @@ export async function showCompare() {
     };
     return offer(element("select", { ariaLabel: side ? "Second model" : "First model", onchange }), modelChoices(), pair[side]);
   };
-  fill("compare", element("div.row", element("h2", "Compare"), picker(0), "with", picker(1)));
+  const pickers = element("div.row", element("h2", "Compare"), picker(0), "with", picker(1));
+  fill("compare", pickers);
   if (!(await summarise())) return;
   const figures = await Promise.all(pair.map((model) => get("figures", { model })));
   const tests = withRole("test").filter(hasLabels);
   const drives = tests.map(({ key }) => key);
-  const isCurrent = figures.every(({ test }) => test && !test.labels_changed && String(test.drives) === String(drives));
+  const isLikeForLike = ({ test }) => String(test.drives) === String(drives) && String(test.dropped) === String(figures[0].test.dropped);
+  const isCurrent = figures.every(({ test }) => test && !test.labels_changed) && figures.every(isLikeForLike);
   const score = element("button.primary", { onclick: () => startJob("score", {}, { keys: pair, drives }) }, "Score both on the test drives");
   const noTests = ["Give a labelled drive the role Test under ", element("a", { href: "#drives" }, "Drives"), ". The same unseen road is the fairest way to compare."];
   fill(
     "compare",
-    element("div.row", element("h2", "Compare"), picker(0), "with", picker(1)),
+    pickers,
     element(
       "div.stack",
       element("h2", "On the test drives"),
@@ -50,8 +52,8 @@ export async function showCompare() {
 
 function line(title, [first, second], format) {
   const bar = (value) => element("td", value == null ? "–" : [element("meter", { value }), format(value)]);
-  const gain = first == null || second == null ? 0 : second - first;
-  const verdict = Math.abs(gain) >= 0.005 && `${gain > 0 ? "▲" : "▼"} ${format(Math.abs(gain))}`;
+  const gain = first == null || second == null ? 0 : (Math.round(100 * second) - Math.round(100 * first)) / 100;
+  const verdict = gain !== 0 && `${gain > 0 ? "▲" : "▼"} ${format(Math.abs(gain))}`;
   return element("tr", element("td", title), bar(first), bar(second), element("td", verdict));
 }
 
@@ -61,11 +63,21 @@ function tables(pair, views) {
     const scores = views.map((view) => view.kinds[kind]);
     const labels = new Set(scores.flatMap((one) => one?.classes.map(({ label }) => label) ?? []));
     const share = (label, name) => scores.map((one) => one?.classes.find((it) => it.label === label)?.[name]);
+    const byClass = (name) => [...labels].map((label) => line(readable(label), share(label, name), percent));
+    const heading = (text) => element("tr", element("th", { colSpan: 4 }, text));
     return element(
-      "table",
-      element("tr", [`${capital(kind)}s`, ...pair.map(modelName), "Change"].map((text) => element("th", text))),
-      line(element("strong", capital(scores.find(Boolean).measure)), scores.map((one) => one?.value), (value) => value.toFixed(2)),
-      [...labels].map((label) => ["recall", "precision"].map((name) => line([readable(label), element("span.muted", ` ${name}`)], share(label, name), percent))),
+      "div.card",
+      element(
+        "table",
+        element("tr", [element("h3", `${capital(kind)}s`), ...pair.map(modelName), "Change"].map((text) => element("th", text))),
+        line(capital(scores.find(Boolean).measure), scores.map((one) => one?.value), (value) => value.toFixed(2)),
+        element("tr.muted", element("td"), scores.map((one) => element("td", one?.outcome)), element("td")),
+      ),
+      element(
+        "details",
+        element("summary.muted", "By class"),
+        element("table", heading("Recall: the share of the labels that it found"), byClass("recall"), heading("Precision: the share of its findings that were right"), byClass("precision")),
+      ),
     );
   };
   const notes = views.flatMap((view, side) => view.notes.map((note) => element("p.muted", `${modelName(pair[side])}: ${note}`)));

@@ -1,7 +1,7 @@
-import { byId, closeDialog, dot, element, empty, fill, offer, showDialog } from "./dom.js";
+import { byId, closeDialog, element, empty, fill, offer, showDialog } from "./dom.js";
 import { folder, readableDrives, refresh, remark, roleOf, summarise, titleOf, vehicleOf } from "./folder.js";
 import { get, post } from "./server.js";
-import { capital, clock, readable, utc } from "./words.js";
+import { capital, clock, count, readable, utc } from "./words.js";
 
 const ROLES = ["training", "test", "unlabelled"].map((role) => [role, capital(role)]);
 const HEADINGS = ["", "Drive", "Length", "Quality", "Labels", "Vehicle", "Role", ""];
@@ -73,13 +73,19 @@ function quality(drive) {
       notes.map((note) => element("p.muted", note)),
       format !== "Roadpulse" && reread,
     );
-  return element(`button.tag${kind}`, { onclick, title: problems.join("\n") }, `${text} ›`);
+  return element(`button.tag${kind}`, { onclick, title: problems.join("\n") }, text);
 }
 
+/** A bar for each kind, divided by class. */
 function labelCounts({ labels, colours }) {
-  const counts = Object.values(labels).flatMap(Object.entries).filter(([label]) => !["good", "none", "ignore"].includes(label));
-  const shown = counts.map(([label, many]) => element("span", dot(colours[label]), `${many} ${readable(label)}`));
-  return element("div.row.counts", shown.length ? shown : element("span.muted", Object.keys(labels).length ? "Only clean road" : "None yet"));
+  const bar = ([kind, counts]) => {
+    const classes = Object.entries(counts).filter(([label]) => !["good", "none", "ignore"].includes(label));
+    const piece = ([label, many]) => element("span", { style: { flex: many, background: colours[label] } });
+    const title = classes.map(([label, many]) => `${many} ${readable(label)}`).join("\n");
+    const total = classes.reduce((sum, [, many]) => sum + many, 0);
+    return element("div.counts", { title }, count(total, kind), element("div.bar", classes.map(piece)));
+  };
+  return Object.keys(labels).length ? Object.entries(labels).map(bar) : element("span.muted", "None yet");
 }
 
 function vehicleBox(drive) {

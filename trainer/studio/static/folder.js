@@ -22,8 +22,8 @@ export function stopSummarising() {
 export async function summarise(each = () => {}) {
   const mine = ++round;
   for (const drive of folder.drives.filter(({ summary }) => !summary)) {
-    drive.summary = await get("summary", { drive: drive.key }).catch(({ message }) => ({ error: message }));
-    if (!drive.summary.error) summaries.set(drive.key, { stamp: drive.stamp, summary: drive.summary });
+    drive.summary = await get("summary", { drive: drive.key }).catch(({ message }) => ({ error: message, mayPass: true }));
+    if (!drive.summary.mayPass) summaries.set(drive.key, { stamp: drive.stamp, summary: drive.summary });
     if (mine !== round) return false;
     each(drive);
   }

@@ -5,7 +5,7 @@ import { lookAt } from "./label/page.js";
 import { address, get } from "./server.js";
 import { capital, count, percent, readable } from "./words.js";
 
-export const SOURCES = { fit: "Held-out road", test: "Test drives" };
+const SOURCES = { fit: "Held-out road", test: "Test drives" };
 const PLOTS = { ranking: "The features that part the classes best", discriminant: "The examples, on the discriminant axes" };
 const choice = { source: "fit", kind: "event" };
 
@@ -53,7 +53,7 @@ function draw(model, figures) {
     element(
       "div.score",
       element("div", element("strong", scores.value?.toFixed(2) ?? "–"), capital(scores.measure)),
-      element("div", element("h2", scores.headline), element("p.muted", "1.00 is perfect. ", scores.paper_protocol)),
+      element("div", element("h2", scores.outcome), element("p.muted", `Scored ${source === "fit" ? "in " : ""}${scores.protocol}; 1.00 is perfect. `, scores.paper_protocol)),
     ),
     element(
       "div.row",

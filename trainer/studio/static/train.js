@@ -58,16 +58,24 @@ function showChoice() {
       }
     }
   }
-  const line = ([label, { many, colour }]) =>
-    checkbox(!dropped.has(label), (on) => dropped[on ? "delete" : "add"](label), dot(colour), readable(label), element("span.muted", many));
-  const groups = [...kinds].map(([kind, classes]) => [element("p.muted", `${capital(kind)}s`), [...classes].map(line)]);
-  for (const [heading] of groups) heading.style.textAlign = "left";
+  const groups = [...kinds].map(([kind, classes]) => classGroup(kind, classes, kinds.size === 1));
   fill("train-classes", groups.length ? groups : element("p.muted", "They come from the chosen drives' labels."));
   fill("train-tests", tests().length ? `The model is then scored on ${tests().map(titleOf).join(", ")}.` : "Drives with the role Test are kept back to score the model on.");
   const times = chosen().flatMap(({ summary }) => (summary.utc ? [summary.utc, summary.utc + summary.seconds] : []));
   fill("train-times", times.length > 0 && `These drives run from ${utc(Math.min(...times))} to ${utc(Math.max(...times))}.`);
   byId("start-training").disabled = !chosen().length;
   showRoutes();
+}
+
+function classGroup(kind, classes, open) {
+  const line = ([label, { many, colour }]) =>
+    checkbox(!dropped.has(label), (on) => dropped[on ? "delete" : "add"](label), dot(colour), readable(label), element("span.muted", many));
+  const lines = [...classes].sort(([a], [b]) => a.localeCompare(b)).map(line);
+  const onchange = ({ target }) => {
+    for (const { control } of lines) if (control.checked !== target.checked) control.click();
+  };
+  const all = element("input", { type: "checkbox", ariaLabel: `All ${kind}s`, checked: lines.some(({ control }) => control.checked), onchange });
+  return element("details", { open }, element("summary", all, `${capital(kind)}s`), lines);
 }
 
 function showRoutes() {
@@ -86,7 +94,7 @@ function showArea() {
 
 function makeAreaMap() {
   map = makeMap("area-map");
-  routes = L.polyline([], { color: "#0072b2", weight: 3, interactive: false }).addTo(map);
+  routes = L.polyline([], { color: "#0072b2", weight: 5, interactive: false }).addTo(map);
   box = L.rectangle([[0, 0], [0, 0]], { color: "#d55e00", weight: 2, interactive: false });
   const surface = byId("area-map");
   let corner;

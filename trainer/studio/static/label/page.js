@@ -50,6 +50,7 @@ function hint() {
     const extent = length(selected) ? `${length(selected).toFixed(2)} s from` : "a button press at";
     return `${capital(readable(selected.label))}, ${extent} ${clock(selected.start - drive.first, 2)}. Drag it or its ends, or press a number.`;
   }
+  if (bench.place) return "If the place is not quite right, drag your label, or mark a new range.";
   const nothing = bench.nothing[kind];
   if (nothing && spans.some((it) => it.kind === kind) && !spans.some((it) => it.label === nothing)) {
     return `Training needs clean road too. Once a stretch has all its ${kind}s, mark it and press 1 for “${nothing}”.`;

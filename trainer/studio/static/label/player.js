@@ -22,6 +22,7 @@ function showNote() {
     : isLiningUp
       ? "Find a jolt or a start in the video, put the cursor on it in the signals, and press Match."
       : video.readyState && !isCovered() && outside;
+  video.style.opacity = note && !isLiningUp ? 0.2 : 1;
   Object.assign(byId("video-note"), { hidden: !note, textContent: note || "" });
 }
 

@@ -123,7 +123,7 @@ function menu() {
 function card({ title, places, at, back }) {
   const { place } = bench;
   const heading = element("div.row", element("h3", title), element("span.muted.push", `${Math.min(at + 1, places.length)} of ${places.length}`));
-  const progress = element("progress", { value: at, max: places.length });
+  const progress = element("div.progress", element("div", { style: { width: percent(at / places.length) } }));
   const steps = element(
     "div.row",
     keyed("button", "P", () => goTo(at - 1), "Back"),

@@ -4,7 +4,7 @@ import { L, fit, makeMap } from "../map.js";
 import { bench, centreOn, colourOf, isBackground, middle, on, seek } from "./bench.js";
 import { rowAt } from "./curves.js";
 
-const [NEAR_PX, SAME_ROAD_PX, TRACK_GAP_S] = [40, 6, 3];
+const [NEAR_PX, SAME_ROAD_PX, TRACK_GAP_S, STREET_ZOOM] = [40, 6, 3, 16];
 let map, marks, halo, car, notice;
 let drawn = {};
 
@@ -35,8 +35,13 @@ function goToClick({ containerPoint }) {
   const distances = time.map((_, row) => (lat[row] === null ? Infinity : map.latLngToContainerPoint([lat[row], lon[row]]).distanceTo(containerPoint)));
   const least = distances.reduce((a, b) => Math.min(a, b));
   if (least > NEAR_PX) return;
-  const isClosest = (row) => distances[row] <= Math.min(least + SAME_ROAD_PX, distances[row - 1] ?? Infinity, distances[row + 1] ?? Infinity);
-  const [nearest] = time.filter((_, row) => isClosest(row)).sort((a, b) => Math.abs(a - bench.cursor) - Math.abs(b - bench.cursor));
+  const isNear = (row) => distances[row] <= least + SAME_ROAD_PX;
+  const passes = []; // each one's closest row
+  distances.forEach((distance, row) => {
+    if (isNear(row) && !isNear(row - 1)) passes.push(row);
+    else if (isNear(row) && distance < distances[passes.at(-1)]) passes[passes.length - 1] = row;
+  });
+  const [nearest] = passes.map((row) => time[row]).sort((a, b) => Math.abs(a - bench.cursor) - Math.abs(b - bench.cursor));
   centreOn(nearest);
   seek(nearest);
 }
@@ -82,14 +87,15 @@ function drawMarks() {
 let followed = {};
 
 function follow() {
-  const { view, cursor, drive } = bench;
+  const { view, cursor, drive, place } = bench;
   if (!map) return;
   if (view !== followed.view) halo.setLatLngs(view.end - view.start < drive.last - drive.first ? linesOf(view) : []);
   const point = pointAt(cursor);
+  if (point && place && place !== followed.place) map.setView(point, Math.max(map.getZoom(), STREET_ZOOM), { animate: false });
   if (point) car.setLatLng(point).addTo(map);
   else car.remove();
   if (point && cursor !== followed.cursor && !map.getBounds().pad(-0.03).contains(point)) map.panTo(point, { animate: false });
-  followed = { view, cursor };
+  followed = { view, cursor, place };
 }
 
 on("changed", drawMarks);

@@ -4,7 +4,7 @@ import { capital, clock, percent, readable } from "../words.js";
 import { KINDS, bench, colourOf, isBackground, length, moved, on } from "./bench.js";
 import { rowAt } from "./curves.js";
 
-export const GUTTER_PX = 96;
+export const GUTTER_PX = 100;
 export const AXIS_PX = 22;
 const [LABELS_PX, FINDINGS_PX, LANE_PX] = [24, 15, 46];
 const [INK, MUTED, RULE, BLUE] = ["#1d2733", "#55616e", "#dde2e8", "#0072b2"];
@@ -56,11 +56,19 @@ function inkOn(colour) {
   return 0.3 * red + 0.59 * green + 0.11 * blue > 135 ? INK : "#fff";
 }
 
-/** Text for a bar, if it has the room. */
-function caption(pen, text, [left, right], y, style) {
+/** Text for a bar, cut short to fit. A short event's goes beside it, if no neighbour is in the way. */
+function caption(pen, text, range, others, y, style) {
+  const [left, right] = extent(range);
   const from = Math.max(left, GUTTER_PX) + 5;
-  const letters = Math.floor((right - from - 3) / (0.58 * style.size));
-  if (letters >= 4) write(pen, text.length > letters ? `${text.slice(0, letters - 1)}…` : text, from, y, style);
+  if (secondsPerPx() > 0.1 && right - from < 30) return;
+  pen.font = `${style.weight ?? 400} ${style.size}px system-ui, sans-serif`;
+  const { width } = pen.measureText(text);
+  const letters = Math.floor((text.length * (right - from - 3)) / width);
+  if (letters >= text.length) return write(pen, text, from, y, style);
+  const untilS = timeAt(right + width + 10);
+  const isInTheWay = (it) => it !== range && it.kind === range.kind && !isBackground(it) && it.end > range.end && it.start < untilS;
+  if (range.kind !== "surface" && !isBackground(range) && !others.some(isInTheWay)) write(pen, text, right + 5, y, { ...style, colour: INK });
+  else if (letters >= 5) write(pen, `${text.slice(0, letters - 2)}…`, from, y, style);
 }
 
 function drawAxis(pen, width, height) {
@@ -85,17 +93,24 @@ function drawSpan(pen, span, height) {
   const drawnPx = right - left - (right - left > 6 ? 1 : 0);
   box(pen, "#fff", isFaint ? 1 : 0, left, top, drawnPx, LABELS_PX);
   box(pen, colour, isFaint ? 0.13 : 1, left, top, drawnPx, LABELS_PX);
-  const style = isFaint ? { size: 12 } : { size: 12, colour: inkOn(colour), weight: 600 };
-  caption(pen, readable(span.label), [left, right], top + LABELS_PX / 2 + 1, style);
 }
 
-function drawFinding(pen, finding) {
+function nameSpan(pen, span, spans) {
+  const style = isBackground(span) ? { size: 12 } : { size: 12, colour: inkOn(colourOf(span.label)), weight: 600 };
+  // Where a shorter span covers this one's start, the name would seem to be that span's.
+  const from = Math.max(span.start, bench.view.start);
+  const covering = spans.filter((it) => it.kind === span.kind && length(it) < length(span) && it.end > from && it.start < span.end);
+  const end = Math.min(span.end, ...covering.map(({ start }) => start));
+  if (end >= from) caption(pen, readable(span.label), covering.length ? { ...span, end } : span, spans, laneTop(span.kind) + LABELS_PX / 2 + 1, style);
+}
+
+function drawFinding(pen, finding, findings) {
   const [left, right] = extent(finding);
   const [top, colour] = [laneTop(finding.kind) + LABELS_PX + 1, colourOf(finding.predicted)];
   box(pen, colour, 0.28, left, top, Math.max(3, right - left - 1), FINDINGS_PX);
   box(pen, colour, 1, left, top, 2, FINDINGS_PX);
   const text = `${readable(finding.predicted)} ${percent(finding.confidence)}`;
-  caption(pen, text, [left, right], top + FINDINGS_PX / 2 + 1, { size: 11, colour: INK });
+  caption(pen, text, finding, findings, top + FINDINGS_PX / 2 + 1, { size: 11, colour: INK });
 }
 
 function drawEnvelope(pen, columns, left, y) {
@@ -183,11 +198,11 @@ function drawTimeline() {
   if (plotPx < 1) return;
   drawAxis(pen, width, height);
   for (const kind of KINDS) box(pen, RULE, 0.7, 0, laneTop(kind) - 3, width, 1);
-  for (const stored of bench.spans) {
-    const span = (stored === bench.selected && bench.dragged) || stored;
-    if (isInView(span)) drawSpan(pen, span, height);
-  }
-  for (const finding of bench.found?.uncertain ?? []) if (isInView(finding)) drawFinding(pen, finding);
+  const spans = bench.spans.map((span) => (span === bench.selected && bench.dragged) || span).filter(isInView);
+  const findings = bench.found?.uncertain.filter(isInView) ?? [];
+  for (const span of spans) drawSpan(pen, span, height);
+  for (const span of spans) if (secondsPerPx() < 0.1 || length(span) > 30 * secondsPerPx()) nameSpan(pen, span, spans);
+  for (const finding of findings) drawFinding(pen, finding, findings);
   const shares = bench.curves.map(({ channel }) => ({ vertical: 1.8, speed: 0.7 })[channel.name] ?? 1);
   const sharePx = (height - CURVES_TOP_PX) / shares.reduce((sum, share) => sum + share, 0);
   let top = CURVES_TOP_PX;
