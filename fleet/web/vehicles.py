@@ -42,7 +42,7 @@ def _problems(vehicle: queries.Vehicle, status: Status, silent_s: float | None) 
     problems = {}
     if vehicle.broken:
         problems["Broken sensor"] = [
-            "It disagrees with the other vehicles on the same roads, so its findings hardly count. "
+            "It disagrees with the other vehicles on the same roads, so its findings are left out. "
             "Check that the sensor is bolted down."
         ]
     if status.faults:

@@ -2,11 +2,11 @@
 
 import time
 
+from msgspec.structs import replace
+
 from fleet.derive.worker import derive_all
 from fleet.ingest.files import import_findings, import_network
-from fleet.ingest.messages import store_model
 from fleet.roads import read_network
-from roadpulse.messages import KindSummary, ModelSummary
 from tests.support.routes import findings_along, straight_path, write_lines
 
 DAY_S = 86_400
@@ -27,8 +27,6 @@ def survey_town(fleet, folder, with_network=True):
             for name, north in STREETS.items()
         ]
         import_network(fleet, read_network(write_lines(folder / "town.geojson", lines)))
-    with fleet.database.write() as connection:
-        store_model(connection, "", ModelSummary("model", {"event": KindSummary("starter", [], [])}))
     drives = [
         ("High Street", 30 * 24, "smooth", []),
         ("High Street", 5, "damaged_asphalt", [(12, "pothole", 9.0), (40, "speed_bump", 6.0)]),
@@ -43,5 +41,5 @@ def survey_town(fleet, folder, with_network=True):
             run = findings_along(
                 path, f"van-{van}", f"trip-{number}-{van}", utc, surface, 1.0 + number, events
             )
-            import_findings(fleet, run)
+            import_findings(fleet, [replace(finding, starter=True) for finding in run])
     derive_all(fleet)
