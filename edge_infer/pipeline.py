@@ -34,6 +34,7 @@ class Pipeline:
         self._drive, self._vehicle = drive, vehicle
         self._trail = Trail()
         self._detectors: dict[Kind, Detector] = {}
+        self._starters: set[Kind] = set()
         self._passes: Passes | None = None
         self._stretch, self._sequence, self._now_s = -1, 0, 0.0
         self._had_speed = False
@@ -62,6 +63,7 @@ class Pipeline:
             parts, _ = choose_parts(self.model, sensors, motion.has_speed)
             self._had_speed |= motion.has_speed
             self._detectors = {part.kind: method_of(part).detector(part, sensors) for part in parts}
+            self._starters = {part.kind for part in parts if part.origin == "starter"}
             self._passes, self._stretch = Passes(self._detectors, motion), motion.stretch
         self._trail.extend(motion)
         self._now_s = float(motion.time_s[-1])
@@ -93,6 +95,7 @@ class Pipeline:
                 confidence=None if found.confidence is None else round(float(found.confidence), 3),
                 start=round(float(found.start_s), 3),
                 end=round(float(found.end_s), 3),
+                starter=found.kind in self._starters,
                 **place,
                 **found.extras,
             )

@@ -1,12 +1,19 @@
-"""What the four commands share: finding subcommands, and one-line errors."""
+"""What the four commands share: finding subcommands, one-line errors and the user's folder."""
 
 import importlib
+import os
 import pkgutil
+from pathlib import Path
 from typing import Any
 
 import click
 
 from roadpulse.errors import RoadpulseError
+
+
+def home() -> Path:
+    """The folder of the user's keys, vehicles and default server."""
+    return Path(os.environ.get("ROADPULSE_HOME") or click.get_app_dir("roadpulse"))
 
 
 class Commands(click.Group):

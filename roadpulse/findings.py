@@ -38,6 +38,7 @@ class Finding(msgspec.Struct, frozen=True, omit_defaults=True):
     value: float | None = None  # roughness: estimated IRI in m/km
     comfort_mps2: float | None = None  # roughness: ISO 2631 weighted acceleration
     assessed: list[Kind] | None = None  # pass
+    starter: bool = False  # the starter model judged it, which knows only simulated roads
     last: bool = False  # on the `pass` that closes a complete run
 
     @property

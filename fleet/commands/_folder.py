@@ -1,21 +1,17 @@
 """The options that say which server a command works on."""
 
-import os
 from pathlib import Path
 
 import click
 
-
-def _default() -> Path:
-    return Path(os.environ.get("ROADPULSE_HOME") or click.get_app_dir("roadpulse")) / "fleet"
-
+from roadpulse.cli import home
 
 fleet_option = click.option(
     "--folder",
     type=click.Path(file_okay=False, path_type=Path),
     envvar="ROADPULSE_FLEET",
     show_envvar=True,
-    default=_default,
+    default=lambda: home() / "fleet",
     help="The server's folder. The default is `fleet` among the user's Roadpulse files.",
 )
 database_option = click.option(

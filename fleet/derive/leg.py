@@ -7,7 +7,6 @@ from statistics import median
 import sqlalchemy as sa
 from msgspec.structs import replace
 
-from fleet.store.models import summary_of
 from fleet.store.runs import LEG_FINDINGS, OVERLAP_FINDINGS, read_findings
 from fleet.store.tables import drives, runs
 from roadpulse.findings import Finding
@@ -53,9 +52,7 @@ def read_leg(connection: sa.Connection, drive: int, number: int) -> Leg | None:
         if len(findings) < len(placed)
         else 0
     )
-    summary = summary_of(connection, run.vehicle, run.model)
-    events = summary.kinds.get("event") if summary else None
-    starter = events is not None and events.origin == "starter"
+    starter = any(finding.starter for finding in findings if finding.kind == "event")
     return Leg(drive, number, run.vehicle, starter, findings, own, undated)
 
 

@@ -43,7 +43,7 @@ def derive_leg(fleet: Fleet, task: tasks.Task) -> None:
 
 
 def revisit_leg(fleet: Fleet, task: tasks.Task) -> None:
-    """Only its visits: the places or the model's origin have changed, and its readings have not."""
+    """Only its visits: the places have changed, and its readings have not."""
     version = sa.select(legs.c.version).filter_by(drive=task.key.drive, number=task.key.leg)
     with fleet.database.read() as connection:
         leg, seen = read_leg(connection, task.key.drive, task.key.leg), connection.scalar(version)

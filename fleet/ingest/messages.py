@@ -15,7 +15,6 @@ from fleet.store.runs import (
     Entry,
     add_entries,
     add_vehicle,
-    ask_for_legs,
     entry_of,
     split_id,
 )
@@ -81,12 +80,6 @@ def store_model(connection: sa.Connection, vehicle: str, model: ModelSummary) ->
     key, summary = {"vehicle": vehicle, "id": model.id}, msgspec.json.encode(model)
     if connection.scalar(sa.select(tables.models.c.summary).filter_by(**key)) != summary:
         put(connection, tables.models, [key | {"summary": summary}])
-        same = tables.drives.c.vehicle == vehicle if vehicle else sa.true()
-        mine = sa.select(tables.drives.c.id).join(
-            tables.runs, tables.runs.c.id == tables.drives.c.counted_run
-        )
-        earlier = connection.scalars(mine.where(tables.runs.c.model == model.id, same)).all()
-        ask_for_legs(connection, earlier, tasks.BULK, kind="visits")  # they may rest on the starter model
         tasks.ask(connection, [tasks.Key("learn")], tasks.LAST)
 
 

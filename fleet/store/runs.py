@@ -102,15 +102,13 @@ def is_complete(run: sa.Row[Any]) -> bool:
     return run.last is not None and run.unbroken >= run.last
 
 
-def ask_for_legs(
-    connection: sa.Connection, drive_ids: Iterable[int], rank: int, delay_s: float = 0, kind: str = "leg"
-) -> None:
+def ask_for_legs(connection: sa.Connection, drive_ids: Iterable[int], rank: int, delay_s: float = 0) -> None:
     """Every leg of the drives' counted runs, and those that an earlier run has left."""
     for drive in drive_ids:
         counted = sa.select(drives.c.counted_run).where(drives.c.id == drive).scalar_subquery()
         due = sa.select((findings.c.sequence - 1) // LEG_FINDINGS).where(findings.c.run == counted)
         numbers = connection.scalars(due.union(sa.select(legs.c.number).where(legs.c.drive == drive))).all()
-        tasks.ask(connection, (tasks.Key(kind, drive, number) for number in numbers), rank, delay_s)
+        tasks.ask(connection, (tasks.Key("leg", drive, number) for number in numbers), rank, delay_s)
 
 
 def leg_of(sequence: int) -> int:

@@ -24,7 +24,7 @@ COMMON = (
     "speed",
 )
 FURTHER = {
-    "event": ("severity",),
+    "event": ("severity", "starter"),
     "manoeuvre": ("angle_deg", "sideways_m", "lane", "lane_confidence"),
     "roughness": ("value", "comfort_mps2"),
 }

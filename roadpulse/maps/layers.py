@@ -1,13 +1,14 @@
 """Tables with a geometry, written for GIS programs and spreadsheets."""
 
 import csv
+import html
 import io
 import math
 import tempfile
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple
-from xml.etree import ElementTree
 
 import msgspec
 import numpy as np
@@ -82,37 +83,43 @@ def _write_csv(path: Path, layers: Layers) -> None:
 
 
 def _write_kml(path: Path, layers: Layers) -> None:
-    def add(
-        parent: ElementTree.Element, tags: str, text: object = None, **attributes: str
-    ) -> ElementTree.Element:
-        for tag in tags.split("/"):
-            parent = ElementTree.SubElement(parent, tag, attributes)
-        parent.text = None if text is None else "".join(filter(str.isprintable, str(text)))
-        return parent
+    """Piece by piece, since a city's tree of elements would take gigabytes."""
+    colours = {colour or GREY for layer in layers.values() for colour in layer.columns.get("colour", ())}
+    with path.open("w", encoding="utf-8") as file:
+        file.write(
+            '<?xml version="1.0" encoding="UTF-8"?>\n<kml xmlns="http://www.opengis.net/kml/2.2"><Document>'
+        )
+        for colour in sorted(colours | {GREY}):
+            paint = f"<color>ff{colour[5:7]}{colour[3:5]}{colour[1:3]}</color>"
+            file.write(f'<Style id="c{colour[1:]}"><IconStyle>{paint}</IconStyle>')
+            file.write(f"<LineStyle>{paint}<width>4</width></LineStyle></Style>\n")
+        for name, layer in layers.items():
+            file.write(f"<Folder><name>{_xml_text(name)}</name>\n")
+            rows = zip(shapely.to_wkt(_shapes(layer), 7), _rows(layer), strict=True)
+            file.writelines(_placemark(name, wkt, row) for wkt, row in rows)
+            file.write("</Folder>\n")
+        file.write("</Document></kml>\n")
 
-    root = ElementTree.Element("kml", xmlns="http://www.opengis.net/kml/2.2")
-    document = add(root, "Document")
-    for name, layer in layers.items():
-        folder = add(document, "Folder")
-        add(folder, "name", name)
-        for shape, row in zip(layer.geometries, _rows(layer), strict=True):
-            mark, colour = add(folder, "Placemark"), row.pop("colour", None) or GREY
-            add(mark, "name", row.get("label") or name)
-            style, abgr = add(mark, "Style"), f"ff{colour[5:7]}{colour[3:5]}{colour[1:3]}"
-            add(style, "IconStyle/color", abgr)
-            line = add(style, "LineStyle")
-            add(line, "color", abgr)
-            add(line, "width", 4)
-            fields = add(mark, "ExtendedData")
-            for key, value in row.items():
-                add(add(fields, "Data", name=key), "value", value)
-            if shape is not None:
-                add(
-                    mark,
-                    f"{shape.geom_type}/coordinates",
-                    " ".join(f"{x:.7f},{y:.7f}" for x, y in shape.coords),
-                )
-    ElementTree.ElementTree(root).write(path, encoding="utf-8", xml_declaration=True)
+
+def _placemark(layer_name: str, wkt: str | None, row: dict[str, Any]) -> str:
+    head = f"<name>{_xml_text(row.get('label') or layer_name)}</name>"
+    head += f"<styleUrl>#c{(row.pop('colour', None) or GREY)[1:]}</styleUrl>"
+    fields = "".join(
+        f'<Data name="{_xml_text(key)}"><value>{_xml_text(str(value))}</value></Data>'
+        for key, value in row.items()
+        if value is not None
+    )
+    shape = ""
+    if wkt:
+        tag = "Point" if wkt.startswith("POINT") else "LineString"
+        points = wkt[wkt.index("(") + 1 : -1].replace(" ", ",").replace(",,", " ")
+        shape = f"<{tag}><coordinates>{points}</coordinates></{tag}>"
+    return f"<Placemark>{head}<ExtendedData>{fields}</ExtendedData>{shape}</Placemark>\n"
+
+
+@lru_cache(maxsize=4096)
+def _xml_text(text: str) -> str:
+    return html.escape("".join(filter(str.isprintable, text)))
 
 
 def _write_geopackage(path: Path, layers: Layers) -> None:

@@ -209,18 +209,20 @@ def test_a_models_matrix_is_the_starting_belief_even_if_it_comes_late(fleet, tmp
         trip("sharp", "d1", length_m=200, surface="a", events=[(8.0, "pothole")]),
         trip("dull", "d2", length_m=200, surface="b"),
     )
-    assert not queries.defects(fleet)[0].starter
     for good, bad, expected in (("sharp", "dull", "a"), ("dull", "sharp", "b")):
         with fleet.database.write() as connection:
             for name, matrix in ((good, [[99, 1], [1, 99]]), (bad, [[55, 45], [45, 55]])):
-                kinds = {
-                    "surface": KindSummary("user", ["a", "b"], matrix),
-                    "event": KindSummary("starter", [], []),
-                }
+                kinds = {"surface": KindSummary("user", ["a", "b"], matrix)}
                 store_model(connection, name, ModelSummary("run", kinds))
         derive_all(fleet)
         assert set(surfaces(fleet)) == {expected}
-    assert queries.defects(fleet)[0].starter
+
+
+@pytest.mark.parametrize("starter", [False, True])
+def test_a_defect_says_whether_it_rests_on_the_starter_model(fleet, starter):
+    findings = trip("van", "d1", length_m=200, events=[(8.0, "pothole")])
+    add(fleet, [msgspec.structs.replace(finding, starter=starter) for finding in findings])
+    assert queries.defects(fleet)[0].starter == starter
 
 
 def test_deleting_a_vehicles_data_removes_all_that_rests_on_it(either_fleet, tmp_path):

@@ -63,6 +63,11 @@ def test_findings_are_numbered_and_the_last_closes_the_run(troubled):
     assert [decode_finding(encode_finding(finding)) for finding in found] == found
 
 
+def test_findings_say_when_they_are_the_starters(samples, paper_result):
+    found = findings_of(samples, paper_result.model)
+    assert {finding.kind for finding in found if finding.starter} == {"roughness", "manoeuvre"}
+
+
 def test_no_finding_bridges_a_gap_and_no_path_follows_a_jump(samples, troubled):
     gap_s, found = samples.time_s[6050], findings_of(troubled)
     assert not [finding for finding in found if finding.start < gap_s < finding.end]

@@ -1,13 +1,12 @@
 """The user's keys and vehicles, in `$ROADPULSE_HOME` or else the system's folder for settings."""
 
-import os
 from pathlib import Path
 
-import click
 import msgspec
 from cryptography.hazmat.primitives import serialization
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 
+from roadpulse.cli import home as home
 from roadpulse.errors import RoadpulseError
 from roadpulse.files import replace_file
 from roadpulse.formats import decode
@@ -39,10 +38,6 @@ class Vehicle(msgspec.Struct, kw_only=True):
 
     def save(self) -> None:
         write_private(_vehicle_path(self.name), msgspec.json.format(msgspec.json.encode(self)))
-
-
-def home() -> Path:
-    return Path(os.environ.get("ROADPULSE_HOME") or click.get_app_dir("roadpulse"))
 
 
 def write_private(path: Path, data: bytes) -> None:
