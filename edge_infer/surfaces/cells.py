@@ -19,6 +19,7 @@ SPEED_EXPONENTS = np.array([0.35, 0.4, 0.5, 0.65, 0.7])
 STILL_MPS2, STUCK_MPS2 = 0.035, 1e-6
 SLABS_M = np.arange(3.5, 6.6, 0.25)
 
+_TO_SLOW = bands.filter_matrix(np.exp(-((bands.FREQUENCY_HZ / 8) ** 2))).real[:, HOP // 2 :: HOP]
 _MIDDLE = np.hanning(LENGTH // HOP + 2)[1:-1] ** 0.5
 
 
@@ -57,8 +58,8 @@ class Cells(SnippetExtractor):
             | bands.named("{}_{}_sideways", side, GROUPS[1:], COARSE_BANDS)
             | _pattern(snippets.signals[:, UP], speed_mps)
         )
-        # Four spells, each below 6 Hz, where an idling engine is not felt.
-        spells_mps2 = snippets.signals[:, UP].reshape(len(snippets), 4, -1, HOP).mean(axis=3).std(axis=2)
+        # Four spells, each below 8 Hz, where an idling engine is not felt.
+        spells_mps2 = (snippets.signals[:, UP] @ _TO_SLOW).reshape(len(snippets), 4, -1).std(axis=2)
         standing = np.isnan(snippets.speed_mps) & (spells_mps2.min(axis=1) < STILL_MPS2)
         return features, ~(standing | (spells_mps2[:, 1:3].max(axis=1) < STUCK_MPS2))
 

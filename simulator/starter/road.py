@@ -48,12 +48,13 @@ EVENTS = (*["pothole"] * 6, *["speed_bump"] * 4, *["manhole", "light_damage"] * 
 class ManyEvents(EventLearner):
     """With thousands of examples, few variants are needed, and each class may weigh nearly as it occurs."""
 
+    gamma = 0.25  # a smoother boundary carries over better to real roads
     balance = 0.3
     variants = (2, 60)
 
 
 LEARNERS: dict[Kind, tuple[type[Learner], Options]] = {
-    "event": (ManyEvents, Options(thin=2200)),
+    "event": (ManyEvents, Options(thin=1500)),
     "surface": (SurfaceLearner, Options(thin=1600)),
 }
 

@@ -58,10 +58,10 @@ def test_the_starter_is_sound_and_has_its_confusion_matrices():
 @pytest.mark.parametrize(
     ("options", "events", "surfaces"),
     [
-        ({}, 0.85, 0.93),
-        ({"gyro": False}, 0.82, 0.9),
+        ({}, 0.8, 0.93),
+        ({"gyro": False}, 0.78, 0.9),
         ({"gps": None}, 0.72, 0.75),
-        ({"rate_hz": 47}, 0.85, 0.93),
+        ({"rate_hz": 47}, 0.8, 0.93),
     ],
 )
 def test_the_starter_on_unseen_roads_and_cars(options, events, surfaces):

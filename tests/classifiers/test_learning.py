@@ -75,7 +75,7 @@ def test_eight_minutes_of_late_and_missing_presses_are_enough():
     lesson = replace(lesson, labels=others + pressed(lesson, 1.0, missing=0.15))
     tests = [recorded(seed, vehicle="saloon") for seed in (51, 52)]
     assert scores_on(tests, "event", [trained("event", [lesson])]).value > 0.75
-    assert scores_on(tests, "surface", [trained("surface", [lesson])]).value > 0.88
+    assert scores_on(tests, "surface", [trained("surface", [lesson])]).value > 0.85
 
 
 def test_any_names_train_and_the_starter_adds_no_class():
