@@ -43,6 +43,6 @@ def command(
     if adjust and method != "matrix":
         raise click.UsageError("--adjust is for --method matrix: adaptive finds broken sensors by itself.")
     summary = fuse_file(votes, out, method, precision, 1.0 if forget is None else forget, adjust)
-    click.echo(f"{out}: {summary.segments:,} segments from {summary.votes:,} votes.")
+    click.echo(f"Wrote {out}. Votes: {summary.votes:,}. Segments: {summary.segments:,}.")
     for vehicle in summary.broken:
         click.echo(f"{vehicle} disagrees with the others, so it counted little. Its sensor may be broken.")
