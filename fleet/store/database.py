@@ -131,7 +131,7 @@ def _engine(url: str) -> sa.Engine:
     except (sa.exc.ArgumentError, ValueError) as error:
         raise RoadpulseError("The database's URL is not postgresql://USER:PASSWORD@HOST/NAME.") from error
     except ImportError as error:
-        raise RoadpulseError("PostgreSQL needs a driver. Run: pip install 'roadpulse[postgres]'") from error
+        raise RoadpulseError("PostgreSQL needs a driver. Install Roadpulse's `postgres` extra.") from error
 
 
 def _prepare_sqlite(connection: Any, _: object) -> None:
