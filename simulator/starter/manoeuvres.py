@@ -33,7 +33,7 @@ PEAK_STEP = 3e-3
 DECAY = 0.05
 NONE_SHARE = 0.22  # of the `none` windows are kept, and the bias is corrected afterwards
 TIMING_WEIGHT = 0.5
-THRESHOLD = 0.45
+THRESHOLD = 0.55
 TEST_SCENES = ("mixed", "town", "motorway", "gentle", "plain")
 # In a mirror, yaw changes sign, and left and right change places.
 MIRRORED_INPUTS = np.array([1 if name.startswith("speed") else -1 for name in NAMES], np.float32)

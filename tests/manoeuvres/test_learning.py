@@ -47,8 +47,8 @@ def town():
 
 
 def test_labels_teach_it_narrow_lanes(town):
-    narrow = [("lane_change_left", shift(1.3, seconds, 14)) for seconds in np.linspace(4, 6, 8)]
-    unseen = driven([shift(1.3, 5, 15)], 15)
+    narrow = [("lane_change_left", shift(1.3, seconds, 14)) for seconds in np.linspace(6, 8, 8)]
+    unseen = driven([shift(1.3, 7, 15)], 15)
     assert labels_of(manoeuvres_in(unseen)) == []
     assert labels_of(manoeuvres_in(unseen, learnt(*lesson(narrow, 14)))) == ["lane_change_left"]
 
