@@ -174,11 +174,12 @@ def measure(folder: Path) -> Iterator[Figure]:
         f"Simulated, a gyroscope that shows {DULL_SHARE:.0%}: strict",
         f"{before:.2f} with no training, {after:.2f} after fitting {2 * MINUTES} labelled minutes",
     )
-    delays = np.array(delays_s(drives[0]) + delays_s(drives[1]))
-    within = f"median {np.median(delays):.1f} s, longest {delays.max():.1f} s"
+    delays = np.concatenate([delays_s(drive) for drive in drives[:4]])
+    within = f"median {np.median(delays):.1f} s, longest {delays.max():.1f} s; "
+    within += f"{np.sum(delays > 3)} of {len(delays)} over 3 s"
     yield Figure("Simulated delay after a manoeuvre's end", within, "3 s")
 
-    drives = simulated(940, ("gentle",) * 15, rate_hz=10, gps="phone", filtered_yaw=True)
+    drives = simulated(940, ("gentle",) * 60, rate_hz=10, gps="phone", filtered_yaw=True)
     ours = told(verdict(found_in(drives, starter()), drives, folder))
     yield Figure("Simulated gentle lane changes, phone at 10 Hz, no training: strict", ours, "0.68")
     settings = product((4, 5.5, 7), (0.7, 0.85, 1.0))

@@ -15,7 +15,7 @@ CLASSES = ["none", "lane_change_left", "lane_change_right", "avoidance_left", "a
 ENDED_AGO_S = (0.75, 2.25)  # a window is of a class if such a manoeuvre ended so long before its end
 UNSURE_AGO_S = (-0.25, 3.75)  # and is `none` only if none ended within this
 USUAL_AGO_S = sum(ENDED_AGO_S) / 2
-LONGEST_RISE = 3  # windows
+LONGEST_RISE = 2  # windows
 
 
 class Verdicts(NamedTuple):
