@@ -1,6 +1,6 @@
 """Events and surfaces on simulated roads and vehicles that the model has not seen.
 
-Both presets are fitted on two hours, and tested on one more. Every drive has its own road, vehicle, driver,
+Both presets are fitted on four hours, about as much road as the paper had, and tested on one more. Every drive has its own road, vehicle, driver,
 holder and mounting. The scorer judges: events by F1 over the five classes, in which a miss, a false finding
 and a wrong class all count, and surfaces by the share of time that got the right class. Then the test
 drives are simulated again at other rates: two sets of events agree as far as their F1 against each other,
@@ -19,7 +19,7 @@ from trainer.drives import open_drives
 from trainer.fitting.fit import fit
 from trainer.fitting.options import Options
 
-TRAINING, TEST = range(100, 124), range(200, 212)
+TRAINING, TEST = range(100, 148), range(200, 212)
 MINUTES = 5
 SCENES = ("mixed", "mixed", "streets", "country")
 KINDS = ("event", "surface")

@@ -9,7 +9,7 @@ from edge_infer.snippets.tape import RATE_HZ, UP, Snippets, known_speed_mps
 from roadpulse.arrays import Bools, Floats, Ints
 
 LEAST_SPEED_MPS = 1.0
-LEAST_MPS2 = 0.3  # r.m.s. of a shock
+LEAST_MPS2 = 0.15  # r.m.s. of a shock
 LEAST_CONTRAST = 1.8  # its power over that of the quieter third of the six seconds before it
 REACH_ROWS = (20, 47)  # a shock is the strongest within so many rows, however fast or slow the car
 HALF_SPAN_S = (0.15, 0.75)

@@ -1,5 +1,6 @@
 """What the default learners for events and for surfaces share."""
 
+from collections import Counter
 from collections.abc import Callable
 from dataclasses import replace
 from typing import ClassVar
@@ -25,7 +26,7 @@ from trainer.learners.svm import Arrays, Fitted, Recipe, fit_held_out
 from trainer.learners.variation import varied
 
 USABLE_SHARE = 0.44  # of a sensor's rate, as bandwidth
-MOST_EXAMPLES = 4500  # that one SVM learns from: its time grows with their square
+MOST_EXAMPLES = 4800  # that one SVM learns from: its time grows with their square
 
 
 class SnippetLearner:
@@ -101,15 +102,17 @@ class SnippetLearner:
         return examples, fit_held_out(examples, chosen, recipe)
 
     def _chosen(self, examples: Examples) -> Bools:
-        """A bounded number of each class to learn from. Variants keep half the room if they need it."""
-        most = self._options.thin or MOST_EXAMPLES // max(len(set(examples.labels)), 3)
+        """A bounded number of each class to learn from. Variants keep a fifth of the room if they need it."""
+        counts = Counter(examples.labels[~examples.augmented])
+        roots = {label: (counts[label] + 1) ** 0.5 for label in sorted(set(examples.labels))}
         draw = np.random.default_rng(self._options.seed).random(len(examples))
         chosen = np.zeros(len(examples), dtype=bool)
-        for label in set(examples.labels):
+        for label, root in roots.items():
+            most = self._options.thin or 1 + int(MOST_EXAMPLES * root / sum(roots.values()))
             rows = np.flatnonzero(examples.labels == label)
             rows = rows[draw[rows].argsort()]
             real, variants = rows[~examples.augmented[rows]], rows[examples.augmented[rows]]
-            real = real[: most - min(len(variants), most // 2)]
+            real = real[: most - min(len(variants), most // 5)]
             chosen[real] = chosen[variants[: most - len(real)]] = True
         return chosen
 
