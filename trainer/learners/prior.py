@@ -15,7 +15,7 @@ from trainer.learners.svm import Arrays
 
 GOOD = NOTHING["event"]
 LENT_OF_A_CLASS, LENT_GOOD = 120, 600
-FEW = {"event": 20, "surface": 200}  # real examples of a class; 200 cells are about 2 km
+FEW = {"event": 10, "surface": 200}  # real examples of a class; 200 cells are about 2 km
 LEAST_AGREEMENT = 0.5  # the starter's F1 for a class on the user's own examples
 
 
