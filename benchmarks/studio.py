@@ -1,9 +1,10 @@
 """The labelling page in Chromium, on a simulated hour at 238 Hz in one `.csv.gz`.
 
-Opening runs from the click on Label to the first drawn frame, in a studio that has listed the drive but has
-not yet opened it. Zooming is the slowest of the steps from the hour to single samples and back, each from the
-key to the frame after the drawing. Saving runs from a class's key until the label file is written. The CPU
-time is that of the server and the browser together, and says more than the clock does on a busy machine.
+Opening runs from the click on Label to the first drawn frame, once in a studio that has just judged the
+drive's quality, and once in a new one that has read nothing of it. Zooming is the slowest of the steps from
+the hour to single samples and back, each from the key to the frame after the drawing. Saving runs from a
+class's key until the label file is written. The CPU time is that of the server and the browser together, and
+says more than the clock does on a busy machine.
 """
 
 import time
@@ -69,3 +70,7 @@ def measure(folder: Path) -> Iterator[Figure]:
         yield figure("saving a label", _cost(partial(press, "3", saved)))
         memory_mb = psutil.Process(studio.process.pid).memory_info().rss / 1e6
         yield Figure("Studio, an hour at 238 Hz: the server's memory", f"{memory_mb:.0f} MB")
+        with running_studio(folder / "hour") as restarted:
+            page.goto(restarted.url)
+            page.wait_for_selector("#drive-list a")
+            yield figure("opening after a restart", _cost(lambda: page.evaluate(OPEN)), "2 s")

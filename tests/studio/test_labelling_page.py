@@ -209,8 +209,9 @@ def test_a_video_keeps_in_step(page, studio, path):
         shows(drive_s - 30)
     page.keyboard.press(" ")
     wait_for(lambda: (now := times_s())[1] > 34 and abs(now[1] - 30 - now[0]) < 0.25)
+    assert [span.label for span in labels_after(page, path, "3", "6")] == ["pothole", "speed_bump"]
     page.keyboard.press(" ")
-    shows(times_s()[1] - 30)
+    shows(min(times_s()[1] - 30, 19.9))
     page.mouse.click(*point(page, first + 10))
     page.get_by_text("The video starts at 0:30").wait_for()
 
@@ -240,7 +241,8 @@ def test_a_question_about_a_dropped_file_is_answered_in_the_page(page, studio, s
         text,
     )
     page.locator("#unread tr", has_text="it has no header").get_by_role("button").click()
-    page.fill("[name=columns]", "timestamp=1,x-accel=2,y-accel=3,z-accel=4")
+    for number, column in enumerate(("timestamp", "x-accel", "y-accel", "z-accel"), 1):
+        page.fill(f"[name='columns:{column}']", str(number))
     page.get_by_role("button", name="Read it").click()
     page.locator("#drive-list tr", has_text="bare").get_by_text("100 Hz, no gyroscope").wait_for()
     assert page.inner_text("#unread") == ""

@@ -45,6 +45,7 @@ def test_import_correct_train_inspect_export_and_ship(page, data, mosquitto, tmp
         findings = [json.loads(line) for line in download.value.path().read_text().splitlines()]
         page.get_by_role("button", name="Ship", exact=True).click()
         page.get_by_text("is waiting at the broker").wait_for()
+        compare_with_the_starter(page, studio)
 
     model = Model.load(folder / "models/model-1.model")
     assert {(it["vehicle"], it["model"]) for it in findings} == {("van", model.id), ("bus", model.id)}
@@ -103,3 +104,18 @@ def inspect_an_error(page, studio):
     expect(page.locator("#review")).to_contain_text(f"1 of {count}")
     assert bench(page, "bench.key") == cases[0]["drive"]
     assert cases[0]["start"] <= bench(page, "bench.cursor") <= cases[0]["end"]
+
+
+def compare_with_the_starter(page, studio):
+    studio.ask("remarks", {"role": "test"}, drive="car-1.csv.gz")
+    page.get_by_role("link", name="Compare").click()
+    page.get_by_role("button", name="Score both").click()
+    page.wait_for_selector("meter")
+    values = [
+        studio.ask("figures", model=key)["test"]["kinds"]["event"]["value"]
+        for key in ("", "models/model-1.model")
+    ]
+    shown = (
+        page.locator("tr", has_text="F1").locator("meter").evaluate_all("(all) => all.map((it) => it.value)")
+    )
+    assert shown == pytest.approx(values)

@@ -16,15 +16,16 @@ from roadpulse.maps.colours import colours_of
 from roadpulse.messages import check_vehicle_name
 from trainer.drives import Drive
 from trainer.inspection import describe, inspect_drive
-from trainer.studio.folder import COMPANION_SUFFIXES, VIDEO_SUFFIXES, Folder, Remarks, stamp
+from trainer.studio.folder import VIDEO_SUFFIXES, Folder, Remarks, companions_stamp, drive_stamp, stamp
+from trainer.studio.opened import known_drive
 
 OUTLINE_POINTS = 400
 
 
 def listing(folder: Folder) -> dict[str, Any]:
-    """Opens no drive. A drive's `stamp` changes when its summary may have."""
+    """Opens no drive. A drive's stamps change when its samples or its labels may have."""
     contents, remarks = folder.contents(), folder.state().drives
-    drives, companions_stamp = [], cache(_companions_stamp)
+    drives, beside = [], cache(companions_stamp)
     for key in contents.drives:
         said, path = remarks.get(key, Remarks()), folder.root / key
         if said.imported_as not in contents.drives:
@@ -34,7 +35,8 @@ def listing(folder: Folder) -> dict[str, Any]:
                 {
                     "key": key,
                     "name": name,
-                    "stamp": stamp(path, labels_path(path)) + companions_stamp(path.parent),
+                    "stamp": stamp(path) + beside(path.parent),
+                    "labels_stamp": stamp(labels_path(path)),
                     "vehicle": said.vehicle,
                     "role": said.role,
                     "video": said.video if said.video in ("", *contents.videos) else namesake,
@@ -44,20 +46,16 @@ def listing(folder: Folder) -> dict[str, Any]:
     return contents._asdict() | {"folder": str(folder.root), "drives": drives}
 
 
-def _companions_stamp(parent: Path) -> str:
-    return stamp(*(it for it in sorted(parent.iterdir()) if it.suffix.lower() in COMPANION_SUFFIXES))
-
-
 def summary(folder: Folder, key: str) -> bytes:
     """As JSON, with `error` alone if the drive cannot be read. It is kept until the files change."""
     try:
         path = folder.drive(key)
-        stamps = (version("roadpulse"), stamp(path, labels_path(path)), _companions_stamp(path.parent))
+        stamps = (version("roadpulse"), drive_stamp(path), stamp(labels_path(path)))
         mark = f"{' '.join(stamps)}\n".encode()
         kept = folder.own("summaries", hashlib.sha256(key.encode()).hexdigest()[:16])
         if kept.exists() and (text := kept.read_bytes()).startswith(mark):
             return text.removeprefix(mark)
-        text = msgspec.json.encode(_summarise(folder, Drive(path)))
+        text = msgspec.json.encode(_summarise(folder, known_drive(path)))
     except RoadpulseError as error:
         return msgspec.json.encode({"error": folder.shorten(str(error))})
     replace_file(kept, mark + text)

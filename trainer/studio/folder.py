@@ -159,6 +159,15 @@ def stamp(*paths: Path) -> str:
     return hashlib.sha256(repr(marks).encode()).hexdigest()[:16]
 
 
+def companions_stamp(parent: Path) -> str:
+    return stamp(*(it for it in sorted(parent.iterdir()) if it.suffix.lower() in COMPANION_SUFFIXES))
+
+
+def drive_stamp(drive: Path) -> str:
+    """Of all that its samples are read from."""
+    return stamp(drive) + companions_stamp(drive.parent)
+
+
 def free_path(folder: Path, stem: str, suffix: str = "") -> Path:
     """The first of STEM, STEM-2 and so on that nothing in the folder is named after."""
     taken = {it.name.lower() for it in folder.glob("*")}

@@ -68,6 +68,8 @@ def _follow(job: Job, news: Any, process: Any, lifeline: Any) -> None:
 
 def _work(task: str, arguments: dict[str, Any], news: Any, lifeline: Any) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl+C is the studio's to act on
+    # Ending at once leaves joblib's semaphores to its tracker, which clears them away but warns of it.
+    os.environ.setdefault("PYTHONWARNINGS", "ignore:resource_tracker")
     watcher = threading.Thread(target=_end_with, args=(lifeline,), daemon=True)
     watcher.start()
 

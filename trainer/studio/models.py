@@ -69,14 +69,14 @@ def export_check(folder: Folder, extension: str) -> tuple[str, bytes]:
     if not re.fullmatch(r"\w+", extension) or last_check(folder) is None:
         raise RoadpulseError("There are no such findings yet. Classify some drives first.")
     with tempfile.TemporaryDirectory(dir=folder.own("check.json").parent) as scratch:
-        path = Path(scratch) / f"findings.{extension}"
+        path = Path(scratch) / f"Findings.{extension}"
         export_findings(read_findings(folder.own("check.jsonl")), path)
         if extension != "shp":
             return path.name, path.read_bytes()
         with zipfile.ZipFile(buffer := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
             for part in sorted(path.parent.iterdir()):
                 archive.write(part, part.name)
-        return "findings.zip", buffer.getvalue()
+        return "Findings.zip", buffer.getvalue()
 
 
 def _save(path: Path, view: dict[str, Any]) -> None:

@@ -1,6 +1,8 @@
 """The drive that is being labelled, kept in memory with what models found in it."""
 
 import threading
+from functools import lru_cache
+from pathlib import Path
 from typing import Any
 
 from edge_infer.frontend import Frontend, gap_s, stretches
@@ -10,9 +12,19 @@ from trainer.classify import Run
 from trainer.drives import Drive
 from trainer.fitting.recording import Recording, sensors_of
 from trainer.studio.channels import channels_of
-from trainer.studio.folder import Folder, stamp
+from trainer.studio.folder import Folder, drive_stamp
 
 KEPT_DRIVES = 2
+
+
+def known_drive(path: Path) -> Drive:
+    """The same one until its files change, since it remembers its first passes."""
+    return _drive(path, drive_stamp(path))
+
+
+@lru_cache(256)
+def _drive(path: Path, stamp: str) -> Drive:
+    return Drive(path)
 
 
 class Opened:
@@ -22,14 +34,14 @@ class Opened:
         # Without labels: they change, and a damaged label file must not hide the signals.
         self.drive, self.recording = drive, Recording(frontend.sensors or sensors_of(drive), motions, [])
         self.first_s, self.last_s = float(motions[0].time_s[0]), float(motions[-1].time_s[-1])
-        self.stamp = stamp(drive.path)
+        self.stamp = drive_stamp(drive.path)
         self._runs: dict[str, tuple[list[Finding], dict[Any, str]]] = {}
         self._classifying = threading.Lock()
 
     def outline(self) -> dict[str, Any]:
         track = self.recording.track
         return {
-            "name": self.drive.name,
+            "stamp": self.stamp,
             "first": self.first_s,
             "last": self.last_s,
             "gap_s": gap_s(self.recording.sensors.rate_hz),
@@ -65,7 +77,7 @@ class Shelf:
         path = self._folder.drive(key)
         with self._lock:
             opened = self._kept.pop(key, None)
-            if opened is None or (fresh and opened.stamp != stamp(path)):
-                opened = Opened(Drive(path))
+            if opened is None or (fresh and opened.stamp != drive_stamp(path)):
+                opened = Opened(known_drive(path))
             self._kept = dict([*self._kept.items(), (key, opened)][-KEPT_DRIVES:])
             return opened

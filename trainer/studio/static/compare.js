@@ -8,17 +8,31 @@ let chosen = [];
 
 export async function showCompare() {
   if (!folder.models.length) {
-    return fill("compare", empty("Nothing to compare yet", "Train a model, then set it against the starter model or another of yours.", nextStep("#train", "Train")));
+    return fill(
+      "compare",
+      empty(
+        "Nothing to compare yet",
+        "Train a model, then set it against the starter model or another of yours.",
+        nextStep("#train", "Train"),
+      ),
+    );
   }
   const keys = modelChoices().map(([key]) => key);
   const latest = usualModel() || keys.at(-1);
-  const pair = chosen.length && chosen.every((key) => keys.includes(key)) ? chosen : [keys.findLast((key) => key !== latest), latest];
+  const pair =
+    chosen.length && chosen.every((key) => keys.includes(key))
+      ? chosen
+      : [keys.findLast((key) => key !== latest), latest];
   const picker = (side) => {
     const onchange = ({ target }) => {
       chosen = pair.with(side, target.value);
       showCompare();
     };
-    return offer(element("select", { ariaLabel: side ? "Second model" : "First model", onchange }), modelChoices(), pair[side]);
+    return offer(
+      element("select", { ariaLabel: side ? "Second model" : "First model", onchange }),
+      modelChoices(),
+      pair[side],
+    );
   };
   const pickers = element("div.row", element("h2", "Compare"), picker(0), "with", picker(1));
   fill("compare", pickers);
@@ -26,10 +40,19 @@ export async function showCompare() {
   const figures = await Promise.all(pair.map((model) => get("figures", { model })));
   const tests = withRole("test").filter(hasLabels);
   const drives = tests.map(({ key }) => key);
-  const isLikeForLike = ({ test }) => String(test.drives) === String(drives) && String(test.dropped) === String(figures[0].test.dropped);
+  const isLikeForLike = ({ test }) =>
+    String(test.drives) === String(drives) && String(test.dropped) === String(figures[0].test.dropped);
   const isCurrent = figures.every(({ test }) => test && !test.labels_changed) && figures.every(isLikeForLike);
-  const score = element("button.primary", { onclick: () => startJob("score", {}, { keys: pair, drives }) }, "Score both on the test drives");
-  const noTests = ["Give a labelled drive the role Test under ", element("a", { href: "#drives" }, "Drives"), ". The same unseen road is the fairest way to compare."];
+  const score = element(
+    "button.primary",
+    { onclick: () => startJob("score", {}, { keys: pair, drives }) },
+    "Score both on the test drives",
+  );
+  const noTests = [
+    "Give a labelled drive the role Test under ",
+    element("a", { href: "#drives" }, "Drives"),
+    ". The same unseen road is the fairest way to compare.",
+  ];
   fill(
     "compare",
     pickers,
@@ -37,14 +60,22 @@ export async function showCompare() {
       "div.stack",
       element("h2", "On the test drives"),
       element("p.muted", tests.length ? tests.map(titleOf).join(", ") : noTests),
-      isCurrent ? tables(pair, figures.map(({ test }) => test)) : tests.length > 0 && element("p", score),
+      isCurrent
+        ? tables(
+            pair,
+            figures.map(({ test }) => test),
+          )
+        : tests.length > 0 && element("p", score),
     ),
     figures.every(({ fit }) => fit) &&
       element(
         "div.stack",
         element("h2", "On held-out road of their own training drives"),
         element("p.muted", "These compare fairly only if both had the same drives, labels and classes."),
-        tables(pair, figures.map(({ fit }) => fit)),
+        tables(
+          pair,
+          figures.map(({ fit }) => fit),
+        ),
         figures.map(({ fit }, side) => element("p.muted", `${modelName(pair[side])}: `, element("code", fit.command))),
       ),
   );
@@ -69,18 +100,38 @@ function tables(pair, views) {
       "div.card",
       element(
         "table",
-        element("tr", [element("h3", `${capital(kind)}s`), ...pair.map(modelName), "Change"].map((text) => element("th", text))),
-        line(capital(scores.find(Boolean).measure), scores.map((one) => one?.value), (value) => value.toFixed(2)),
-        element("tr.muted", element("td"), scores.map((one) => element("td", one?.outcome)), element("td")),
+        element(
+          "tr",
+          [element("h3", `${capital(kind)}s`), ...pair.map(modelName), "Change"].map((text) => element("th", text)),
+        ),
+        line(
+          capital(scores.find(Boolean).measure),
+          scores.map((one) => one?.value),
+          (value) => value.toFixed(2),
+        ),
+        element(
+          "tr.muted",
+          element("td"),
+          scores.map((one) => element("td", one?.outcome)),
+          element("td"),
+        ),
       ),
       element(
         "details",
         element("summary.muted", "By class"),
-        element("table", heading("Recall: the share of the labels that it found"), byClass("recall"), heading("Precision: the share of its findings that were right"), byClass("precision")),
+        element(
+          "table",
+          heading("Recall: the share of the labels that it found"),
+          byClass("recall"),
+          heading("Precision: the share of its findings that were right"),
+          byClass("precision"),
+        ),
       ),
     );
   };
-  const notes = views.flatMap((view, side) => view.notes.map((note) => element("p.muted", `${modelName(pair[side])}: ${note}`)));
+  const notes = views.flatMap((view, side) =>
+    view.notes.map((note) => element("p.muted", `${modelName(pair[side])}: ${note}`)),
+  );
   return [...[...kinds].map(table), element("div", notes)];
 }
 

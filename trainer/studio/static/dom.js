@@ -37,7 +37,11 @@ export const tabs = (choices, chosen, choose) =>
   );
 
 export const checkbox = (checked, change, ...children) =>
-  element("label", element("input", { type: "checkbox", checked, onchange: ({ target }) => change(target.checked) }), children);
+  element(
+    "label",
+    element("input", { type: "checkbox", checked, onchange: ({ target }) => change(target.checked) }),
+    children,
+  );
 
 export const closeDialog = () => byId("dialog").close();
 

@@ -1,6 +1,7 @@
-import { byId, closeDialog, element, empty, fill, offer, showDialog } from "./dom.js";
-import { folder, readableDrives, refresh, remark, roleOf, summarise, titleOf, vehicleOf } from "./folder.js";
-import { get, post } from "./server.js";
+import { byId, element, empty, fill, offer, showDialog } from "./dom.js";
+import { folder, readableDrives, remark, roleOf, summarise, titleOf, vehicleOf } from "./folder.js";
+import { ask } from "./questions.js";
+import { get } from "./server.js";
 import { capital, clock, count, readable, utc } from "./words.js";
 
 const ROLES = ["training", "test", "unlabelled"].map((role) => [role, capital(role)]);
@@ -9,8 +10,19 @@ const HEADINGS = ["", "Drive", "Length", "Quality", "Labels", "Vehicle", "Role",
 export async function showDrives() {
   byId("folder-name").textContent = folder.folder;
   const rows = new Map(folder.drives.map((drive) => [drive, row(drive)]));
-  const table = element("table", element("tr", HEADINGS.map((text) => element("th", text))), [...rows.values()]);
-  const none = empty("No drives yet", "Drop a recording here. To try the studio without one, make a simulated drive:", element("code", "road-sim drive --out FOLDER --seed 1 --minutes 6"));
+  const table = element(
+    "table",
+    element(
+      "tr",
+      HEADINGS.map((text) => element("th", text)),
+    ),
+    [...rows.values()],
+  );
+  const none = empty(
+    "No drives yet",
+    "Drop a recording here. To try the studio without one, make a simulated drive:",
+    element("code", "road-sim drive --out FOLDER --seed 1 --minutes 6"),
+  );
   fill("drive-list", rows.size ? table : none);
   showUnread();
   await summarise((drive) => {
@@ -23,7 +35,10 @@ export async function showDrives() {
 
 async function offerVehicles() {
   const names = new Set([...readableDrives().map(vehicleOf), ...(await get("vehicles"))]);
-  fill("vehicle-names", [...names].filter(Boolean).map((name) => new Option(name)));
+  fill(
+    "vehicle-names",
+    [...names].filter(Boolean).map((name) => new Option(name)),
+  );
 }
 
 function row(drive) {
@@ -42,10 +57,17 @@ function row(drive) {
     [quality(drive), element("p.muted", `${Math.round(summary.rate_hz)} Hz${summary.gyro ? "" : ", no gyroscope"}`)],
     labelCounts(summary),
     vehicleBox(drive),
-    offer(element("select", { ariaLabel: "Role", onchange: ({ target }) => remark(drive, { role: target.value }) }), ROLES, roleOf(drive)),
+    offer(
+      element("select", { ariaLabel: "Role", onchange: ({ target }) => remark(drive, { role: target.value }) }),
+      ROLES,
+      roleOf(drive),
+    ),
     element("a.button", { href: `#label?${new URLSearchParams({ drive: drive.key })}` }, "Label"),
   ];
-  return element("tr", cells.map((cell) => element("td", cell)));
+  return element(
+    "tr",
+    cells.map((cell) => element("td", cell)),
+  );
 }
 
 function sketch(points) {
@@ -63,8 +85,15 @@ function sketch(points) {
 
 function quality(drive) {
   const { usable, problems, notes, description, format } = drive.summary;
-  const [kind, text] = !usable ? [".bad", "Not fit to use"] : problems.length ? [".warn", "Usable, with limits"] : ["", "Fit to use"];
-  const reread = element("p", element("button", { onclick: () => ask(drive, "") }, "Read the file differently…"));
+  const [kind, text] = !usable
+    ? [".bad", "Not fit to use"]
+    : problems.length
+      ? [".warn", "Usable, with limits"]
+      : ["", "Fit to use"];
+  const reread = element(
+    "p",
+    element("button", { onclick: () => ask(drive, "", showDrives) }, "Read the file differently…"),
+  );
   const onclick = () =>
     showDialog(
       `${titleOf(drive)}: ${text.toLowerCase()}`,
@@ -105,50 +134,21 @@ function vehicleBox(drive) {
 function showUnread() {
   const unread = folder.drives.filter(({ summary }) => summary?.error);
   const question = (drive) =>
-    element("tr", element("td", drive.summary.error), element("td", element("button", { onclick: () => ask(drive, drive.summary.error) }, "Answer…")));
+    element(
+      "tr",
+      element("td", drive.summary.error),
+      element("td", element("button", { onclick: () => ask(drive, drive.summary.error, showDrives) }, "Answer…")),
+    );
   fill(
     "unread",
-    unread.length > 0 && [element("h2", "Files that cannot be read as they are"), element("table", unread.map(question))],
-    folder.links_out.length > 0 && element("p.note", `These links lead out of the folder and are not followed: ${folder.links_out.join(", ")}. Copy the files in.`),
+    unread.length > 0 && [
+      element("h2", "Files that cannot be read as they are"),
+      element("table", unread.map(question)),
+    ],
+    folder.links_out.length > 0 &&
+      element(
+        "p.note",
+        `These links lead out of the folder and are not followed: ${folder.links_out.join(", ")}. Copy the files in.`,
+      ),
   );
-}
-
-function answerBox({ name, flag, help, example, choices, is_file }) {
-  const listed = is_file ? folder.companions : choices;
-  const box = listed
-    ? offer(element("select", { name }), ["", ...listed].map((choice) => [choice, choice]))
-    : element("input", { name, placeholder: example });
-  return element("label.field", element("span", element("code", flag), " ", help), box);
-}
-
-/** The options that the message names come first. */
-async function ask(drive, message) {
-  const questions = await get("questions");
-  const named = questions.filter(({ flag }) => message.includes(flag));
-  const problem = element("p.note", { hidden: !message }, message);
-  const others = questions.filter((question) => !named.includes(question));
-  const form = element(
-    "form.stack",
-    problem,
-    named.map(answerBox),
-    element("details", { open: !named.length }, element("summary", "Other things to say about the file"), others.map(answerBox)),
-    element("div.row", element("button.primary", "Read it"), element("span.muted", "A clean copy goes into the folder “imported”. The file itself stays as it is.")),
-  );
-  form.onsubmit = async (event) => {
-    event.preventDefault();
-    const answers = [...new FormData(form)].filter(([, value]) => value).map(([name, value]) => [name, [value]]);
-    event.submitter.disabled = true;
-    try {
-      await post("import", { drive: drive.key }, Object.fromEntries(answers));
-    } catch (error) {
-      Object.assign(problem, { hidden: false, textContent: error.message });
-      form.querySelector("details").open ||= others.some(({ flag }) => error.message.includes(flag));
-      event.submitter.disabled = false;
-      return;
-    }
-    closeDialog();
-    await refresh();
-    await showDrives();
-  };
-  showDialog(`How to read ${drive.key}`, form);
 }

@@ -13,7 +13,7 @@ export function onAdded(listener) {
 async function filesOf(entry) {
   if (entry.isFile) return [[entry.fullPath.slice(1), await new Promise((...ends) => entry.file(...ends))]];
   const [reader, files] = [entry.createReader(), []];
-  for (let some; (some = await new Promise((...ends) => reader.readEntries(...ends))).length; ) {
+  for (let some; (some = await new Promise((...ends) => reader.readEntries(...ends))).length;) {
     for (const inner of some) files.push(...(await filesOf(inner)));
   }
   return files;
@@ -34,7 +34,8 @@ async function send(everything) {
     progress.remove();
   }
   const outcome = await post("drop", { drop });
-  if (outcome.added.length) say(`Added ${outcome.added.length > 3 ? count(outcome.added.length, "file") : outcome.added.join(", ")}.`);
+  if (outcome.added.length)
+    say(`Added ${outcome.added.length > 3 ? count(outcome.added.length, "file") : outcome.added.join(", ")}.`);
   if (outcome.notes.length) say(outcome.notes.join(" "), true);
   await added();
 }

@@ -10,7 +10,7 @@ export async function refresh() {
   Object.assign(folder, await get("folder"));
   for (const drive of folder.drives) {
     const known = summaries.get(drive.key);
-    if (known?.stamp === drive.stamp) drive.summary = known.summary;
+    if (known?.stamp === drive.stamp + drive.labels_stamp) drive.summary = known.summary;
   }
 }
 
@@ -22,8 +22,12 @@ export function stopSummarising() {
 export async function summarise(each = () => {}) {
   const mine = ++round;
   for (const drive of folder.drives.filter(({ summary }) => !summary)) {
-    drive.summary = await get("summary", { drive: drive.key }).catch(({ message }) => ({ error: message, mayPass: true }));
-    if (!drive.summary.mayPass) summaries.set(drive.key, { stamp: drive.stamp, summary: drive.summary });
+    drive.summary = await get("summary", { drive: drive.key }).catch(({ message }) => ({
+      error: message,
+      mayPass: true,
+    }));
+    if (!drive.summary.mayPass)
+      summaries.set(drive.key, { stamp: drive.stamp + drive.labels_stamp, summary: drive.summary });
     if (mine !== round) return false;
     each(drive);
   }
@@ -41,8 +45,10 @@ export const hasLabels = (drive) => Object.keys(drive.summary.labels).length > 0
 export const roleOf = (drive) => drive.role ?? (hasLabels(drive) ? "training" : "unlabelled");
 export const withRole = (role) => readableDrives().filter((drive) => roleOf(drive) === role);
 export const vehicleOf = (drive) => drive.vehicle ?? drive.summary.vehicle ?? "";
-export const titleOf = (drive) => (folder.drives.some((it) => it !== drive && it.name === drive.name) ? drive.key : drive.name);
+export const titleOf = (drive) =>
+  folder.drives.some((it) => it !== drive && it.name === drive.name) ? drive.key : drive.name;
 export const modelChoices = () => ["", ...folder.models].map((key) => [key, modelName(key)]);
 
 /** The one that was last trained or chosen, else the folder's last, else the starter. */
-export const usualModel = () => (["", ...folder.models].includes(folder.latestModel) ? folder.latestModel : (folder.models.at(-1) ?? ""));
+export const usualModel = () =>
+  ["", ...folder.models].includes(folder.latestModel) ? folder.latestModel : (folder.models.at(-1) ?? "");

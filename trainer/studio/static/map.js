@@ -7,7 +7,12 @@ const TILES = "https://tile.openstreetmap.org/{z}/{x}/{y}.png";
 /** It asks nothing of the network until the user ticks its box. */
 export function makeMap(id) {
   const map = L.map(id, { preferCanvas: true, keyboard: false, zoomSnap: 0.25, maxZoom: 20 }).setView([0, 0], 2);
-  const tiles = L.tileLayer(TILES, { maxNativeZoom: 19, maxZoom: 20, opacity: 0.55, attribution: "© OpenStreetMap contributors" });
+  const tiles = L.tileLayer(TILES, {
+    maxNativeZoom: 19,
+    maxZoom: 20,
+    opacity: 0.55,
+    attribution: "© OpenStreetMap contributors",
+  });
   const show = (on) => {
     localStorage.tiles = on ? "on" : "";
     return on ? tiles.addTo(map) : tiles.remove();

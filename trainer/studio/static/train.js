@@ -1,5 +1,15 @@
 import { byId, checkbox, dot, element, fill, offer, say } from "./dom.js";
-import { folder, hasLabels, readableDrives, refresh, roleOf, summarise, titleOf, vehicleOf, withRole } from "./folder.js";
+import {
+  folder,
+  hasLabels,
+  readableDrives,
+  refresh,
+  roleOf,
+  summarise,
+  titleOf,
+  vehicleOf,
+  withRole,
+} from "./folder.js";
 import { jobs, startJob } from "./job.js";
 import { L, fit, makeMap } from "./map.js";
 import { showResults } from "./results.js";
@@ -23,7 +33,8 @@ export async function showTrain() {
   if (!(await summarise())) return;
   const vehicles = [...new Set(readableDrives().map(vehicleOf))].filter(Boolean);
   const select = byId("train-vehicle");
-  offer(select, [["", "Of all vehicles"], ...vehicles.map((name) => [name, `Of ${name}`])], select.value).hidden = !vehicles.length;
+  offer(select, [["", "Of all vehicles"], ...vehicles.map((name) => [name, `Of ${name}`])], select.value).hidden =
+    !vehicles.length;
   showDrives();
   await results;
 }
@@ -60,21 +71,40 @@ function showChoice() {
   }
   const groups = [...kinds].map(([kind, classes]) => classGroup(kind, classes, kinds.size === 1));
   fill("train-classes", groups.length ? groups : element("p.muted", "They come from the chosen drives' labels."));
-  fill("train-tests", tests().length ? `The model is then scored on ${tests().map(titleOf).join(", ")}.` : "Drives with the role Test are kept back to score the model on.");
+  fill(
+    "train-tests",
+    tests().length
+      ? `The model is then scored on ${tests().map(titleOf).join(", ")}.`
+      : "Drives with the role Test are kept back to score the model on.",
+  );
   const times = chosen().flatMap(({ summary }) => (summary.utc ? [summary.utc, summary.utc + summary.seconds] : []));
-  fill("train-times", times.length > 0 && `These drives run from ${utc(Math.min(...times))} to ${utc(Math.max(...times))}.`);
+  fill(
+    "train-times",
+    times.length > 0 && `These drives run from ${utc(Math.min(...times))} to ${utc(Math.max(...times))}.`,
+  );
   byId("start-training").disabled = !chosen().length;
   showRoutes();
 }
 
 function classGroup(kind, classes, open) {
   const line = ([label, { many, colour }]) =>
-    checkbox(!dropped.has(label), (on) => dropped[on ? "delete" : "add"](label), dot(colour), readable(label), element("span.muted", many));
+    checkbox(
+      !dropped.has(label),
+      (on) => dropped[on ? "delete" : "add"](label),
+      dot(colour),
+      readable(label),
+      element("span.muted", many),
+    );
   const lines = [...classes].sort(([a], [b]) => a.localeCompare(b)).map(line);
   const onchange = ({ target }) => {
     for (const { control } of lines) if (control.checked !== target.checked) control.click();
   };
-  const all = element("input", { type: "checkbox", ariaLabel: `All ${kind}s`, checked: lines.some(({ control }) => control.checked), onchange });
+  const all = element("input", {
+    type: "checkbox",
+    ariaLabel: `All ${kind}s`,
+    checked: lines.some(({ control }) => control.checked),
+    onchange,
+  });
   return element("details", { open }, element("summary", all, `${capital(kind)}s`), lines);
 }
 
@@ -88,14 +118,26 @@ function showRoutes() {
 
 function showArea() {
   const [south, west, north, east] = byId("area").value.split(",").map(Number);
-  if ([south, west, north, east].every(Number.isFinite)) box.setBounds([[south, west], [north, east]]).addTo(map);
+  if ([south, west, north, east].every(Number.isFinite))
+    box
+      .setBounds([
+        [south, west],
+        [north, east],
+      ])
+      .addTo(map);
   else box.remove();
 }
 
 function makeAreaMap() {
   map = makeMap("area-map");
   routes = L.polyline([], { color: "#0072b2", weight: 5, interactive: false }).addTo(map);
-  box = L.rectangle([[0, 0], [0, 0]], { color: "#d55e00", weight: 2, interactive: false });
+  box = L.rectangle(
+    [
+      [0, 0],
+      [0, 0],
+    ],
+    { color: "#d55e00", weight: 2, interactive: false },
+  );
   const surface = byId("area-map");
   let corner;
   const setDrawing = (on) => {
@@ -131,7 +173,11 @@ byId("training").onsubmit = (event) => {
   const answers = [...new FormData(event.target)].filter(([, value]) => value).map(([name, value]) => [name, [value]]);
   const options = { ...Object.fromEntries(answers), drop: [...dropped] };
   fill("messages");
-  startJob("train", {}, { name: byId("model-name").value.trim(), drives: keys(chosen()), tests: keys(tests()), options });
+  startJob(
+    "train",
+    {},
+    { name: byId("model-name").value.trim(), drives: keys(chosen()), tests: keys(tests()), options },
+  );
 };
 
 jobs.addEventListener("train", async ({ detail: key }) => {

@@ -1,7 +1,7 @@
 // What the keys and the buttons do.
 import { bench, centreOn, choose, inDrive, isBackground, length, middle, seek } from "./bench.js";
 import { openDrive } from "./opening.js";
-import { play, stopLiningUp } from "./player.js";
+import { isPlaying, play, stopLiningUp } from "./player.js";
 import { decide, endReview, goTo, loadFindings } from "./review.js";
 import { edit, history, placing, replay, reshape, rounded } from "./spans.js";
 
@@ -22,7 +22,13 @@ export function classesOf(kind) {
 }
 
 export function addClass(name) {
-  const plain = (text) => text.normalize("NFKC").trim().toLowerCase().replace(/[\s_-]+/g, "_").replace(/\.$/, "");
+  const plain = (text) =>
+    text
+      .normalize("NFKC")
+      .trim()
+      .toLowerCase()
+      .replace(/[\s_-]+/g, "_")
+      .replace(/\.$/, "");
   if (!plain(name)) return;
   const label = classesOf(bench.kind).find((it) => plain(it) === plain(name)) ?? plain(name);
   invented.get(bench.kind).push(label);
@@ -38,6 +44,7 @@ export function giveClass(label) {
   const half = NEW_SPAN_S[kind] / 2;
   const range = marked ?? { start: rounded(inDrive(cursor - half)), end: rounded(inDrive(cursor + half)) };
   edit(placing({ ...range, kind, label }));
+  if (isPlaying()) choose({});
 }
 
 export const remove = () => bench.selected && edit({ remove: [bench.selected] });
@@ -51,7 +58,11 @@ export function setKind(kind) {
 
 export function moveCursor(seconds, marks) {
   const { marked, cursor } = bench;
-  const anchor = !marked ? cursor : Math.abs(marked.start - cursor) < Math.abs(marked.end - cursor) ? marked.end : marked.start;
+  const anchor = !marked
+    ? cursor
+    : Math.abs(marked.start - cursor) < Math.abs(marked.end - cursor)
+      ? marked.end
+      : marked.start;
   seek(cursor + seconds);
   const [start, end] = [anchor, bench.cursor].map(rounded).sort((a, b) => a - b);
   if (marks) choose({ marked: end > start ? { start, end } : null });
@@ -74,9 +85,13 @@ export function setEdge(edge) {
 
 export function step(direction) {
   if (bench.review) return goTo(bench.review.at + direction);
-  const spans = bench.spans.filter((span) => span.kind === bench.kind && (!isBackground(span) || span === bench.selected));
+  const spans = bench.spans.filter(
+    (span) => span.kind === bench.kind && (!isBackground(span) || span === bench.selected),
+  );
   spans.sort((a, b) => direction * (middle(a) - middle(b) || length(a) - length(b)));
-  const next = bench.selected ? spans[spans.indexOf(bench.selected) + 1] : spans.find((span) => direction * (middle(span) - bench.cursor) > 0);
+  const next = bench.selected
+    ? spans[spans.indexOf(bench.selected) + 1]
+    : spans.find((span) => direction * (middle(span) - bench.cursor) > 0);
   if (!next) return;
   seek(middle(next));
   choose({ selected: next });

@@ -31,7 +31,7 @@ export class Curve {
     const { values, lows, highs } = this;
     let low = Infinity;
     let high = -Infinity;
-    for (let row = first; row < last; ) {
+    for (let row = first; row < last;) {
       const isWhole = row % BLOCK === 0 && row + BLOCK <= last;
       const least = isWhole ? lows[row / BLOCK] : values[row];
       const most = isWhole ? highs[row / BLOCK] : values[row];
@@ -46,7 +46,10 @@ export class Curve {
   envelope({ start, end }, columns) {
     let first = rowAt(this.times, start);
     return Array.from({ length: columns }, (_, column) => {
-      const last = rowAt(this.times, column + 1 < columns ? start + ((end - start) * (column + 1)) / columns : end + 1e-6);
+      const last = rowAt(
+        this.times,
+        column + 1 < columns ? start + ((end - start) * (column + 1)) / columns : end + 1e-6,
+      );
       const extremes = this.extremes(first, last);
       first = last;
       return extremes;

@@ -5,30 +5,59 @@ import { togglePlay } from "./player.js";
 import { accept, reject, reviewList } from "./review.js";
 
 export const DIGITS = [..."1234567890"];
-const CAPS = { " ": "Space", ArrowLeft: "←", ArrowRight: "→", ArrowUp: "↑", ArrowDown: "↓", Escape: "Esc", PageUp: "PgUp", PageDown: "PgDn" };
+const CAPS = {
+  " ": "Space",
+  ArrowLeft: "←",
+  ArrowRight: "→",
+  ArrowUp: "↑",
+  ArrowDown: "↓",
+  Escape: "Esc",
+  PageUp: "PgUp",
+  PageDown: "PgDn",
+};
 const ALIASES = { "=": "+", Backspace: "Delete", "Ctrl+Shift+z": "Ctrl+y" };
 const way = (at) => (at ? 1 : -1);
 
 // The keys, what they do, and the doing, which is told which of the keys it was.
 const KEYS = [
-  [DIGITS, "Give that class to the range, span or finding in hand, or to a new span at the cursor", (at) => act.giveClass(act.classesOf(bench.kind)[at])],
+  [
+    DIGITS,
+    "Give that class to the range, span or finding in hand, or to a new span at the cursor",
+    (at) => act.giveClass(act.classesOf(bench.kind)[at]),
+  ],
   [["i"], "Likewise, but keep it out of training", () => act.giveClass("ignore")],
-  [["ArrowUp", "ArrowDown"], "Surfaces, events or manoeuvres", (at) => act.setKind(KINDS[KINDS.indexOf(bench.kind) + way(at)])],
-  [["ArrowLeft", "ArrowRight"], "Move the cursor; with Shift, mark a range", (at, event) => act.moveCursor(way(at) * 2 * act.nudgeS(), event.shiftKey)],
+  [
+    ["ArrowUp", "ArrowDown"],
+    "Surfaces, events or manoeuvres",
+    (at) => act.setKind(KINDS[KINDS.indexOf(bench.kind) + way(at)]),
+  ],
+  [
+    ["ArrowLeft", "ArrowRight"],
+    "Move the cursor; with Shift, mark a range",
+    (at, event) => act.moveCursor(way(at) * 2 * act.nudgeS(), event.shiftKey),
+  ],
   [["[", "]"], "Start or end the span or range at the cursor", (at) => act.setEdge(at ? "end" : "start")],
   [[",", "."], "Move the span", (at) => act.shift(way(at) * act.nudgeS())],
   [["a"], "Mark all that is in view", act.markView],
   [["Delete"], "Delete the span", act.remove],
   [["Ctrl+z", "Ctrl+y"], "Undo, redo", (at) => act.travel(at ? "undone" : "done")],
   [["p", "n"], "Previous or next span, or place in a review", (at) => act.step(way(at))],
-  [["u", "d"], "Review the least certain findings, or the disagreements", (at) => reviewList(at ? "disagreements" : "uncertain")],
+  [
+    ["u", "d"],
+    "Review the least certain findings, or the disagreements",
+    (at) => reviewList(at ? "disagreements" : "uncertain"),
+  ],
   [["Enter"], "Accept the finding", accept],
   [["x"], "Reject it", reject],
   [["Escape"], "Let go, or stop the review", act.escape],
   [[" "], "Play or pause", togglePlay],
   [["r"], "Replay what is in hand", act.playFocus],
   [["+", "-"], "Zoom in, out", (at) => zoom(at ? 2 : 0.5)],
-  [["z", "f"], "Zoom to what is in hand, or to the full drive", (at) => (at ? setView(0, Infinity) : act.zoomToFocus())],
+  [
+    ["z", "f"],
+    "Zoom to what is in hand, or to the full drive",
+    (at) => (at ? setView(0, Infinity) : act.zoomToFocus()),
+  ],
   [["PageUp", "PageDown"], "A screen back, or on", (at) => act.turnPage(way(at) * 0.9 * length(bench.view))],
   [["?"], "This list", showKeys],
 ];
@@ -45,7 +74,14 @@ export function showKeys() {
   const cap = (key) => element("kbd", CAPS[key] ?? key.replace(/\b[a-z]$/, (letter) => letter.toUpperCase()));
   const line = (keys, text) => element("p", element("span", keys), element("span", text));
   const keys = KEYS.map(([keys, text]) => line(keys === DIGITS ? [cap("1"), "… ", cap("0")] : keys.map(cap), text));
-  showDialog("Keys and mouse", element("div.keys", keys, MOUSE.map(([what, text]) => line(element("span.muted", what), text))));
+  showDialog(
+    "Keys and mouse",
+    element(
+      "div.keys",
+      keys,
+      MOUSE.map(([what, text]) => line(element("span.muted", what), text)),
+    ),
+  );
 }
 
 function nameOf(event) {
@@ -62,7 +98,16 @@ addEventListener("keydown", (event) => {
   const isTyping = target.matches("input:not([type=checkbox]), select, video");
   const isPressing = target.matches("button, a, summary, input") && [" ", "Enter"].includes(name);
   const isBrowsers = event.altKey && event.key.length > 1;
-  if (byId("label").hidden || !bench.drive || byId("dialog").open || bench.dragged || isTyping || isPressing || isBrowsers) return;
+  if (
+    byId("label").hidden ||
+    !bench.drive ||
+    byId("dialog").open ||
+    bench.dragged ||
+    isTyping ||
+    isPressing ||
+    isBrowsers
+  )
+    return;
   const [keys, , action] = KEYS.find(([keys]) => keys.includes(name)) ?? [];
   if (!action) return;
   event.preventDefault();
@@ -74,4 +119,7 @@ addEventListener("keydown", (event) => {
 byId("bench").addEventListener("click", ({ target, detail }) => {
   if (detail && !target.closest("select, input:not([type=checkbox]), video")) byId("timeline").focus();
 });
-byId("bench").addEventListener("change", ({ target }) => target.matches("select, [type=number]") && byId("timeline").focus());
+byId("bench").addEventListener(
+  "change",
+  ({ target }) => target.matches("select, [type=number]") && byId("timeline").focus(),
+);

@@ -1,14 +1,13 @@
 // The pointer on the timeline. A drag over signals only marks a range: nothing is saved until it has a class.
 import { byId } from "../dom.js";
 import { percent, readable } from "../words.js";
-import { bench, centreOn, choose, clamp, inDrive, isBackground, length, moved, seek, setView, zoom } from "./bench.js";
+import { bench, choose, clamp, inDrive, isBackground, length, moved, seek, setView, zoom } from "./bench.js";
 import { endReview, startReview } from "./review.js";
 import { reshape, rounded } from "./spans.js";
 import { AXIS_PX, GUTTER_PX, extent, laneAt, secondsPerPx, timeAt } from "./timeline.js";
 
 const [GRIP_PX, CLICK_PX, LEAST_TARGET_PX] = [5, 3, 9];
 const canvas = byId("timeline");
-const overview = byId("overview");
 let drag;
 
 function covers(range, x, slackPx = 0) {
@@ -27,8 +26,10 @@ function targetAt({ offsetX: x, offsetY: y }) {
   const [lane, { selected }] = [laneAt(y), bench];
   if (x < GUTTER_PX || y < AXIS_PX) return { kind: lane?.kind, pans: true };
   const ofLane = (it) => it.kind === (lane?.kind ?? bench.kind);
-  if (lane?.isFindings) return { kind: lane.kind, finding: bench.found?.uncertain.find((it) => ofLane(it) && covers(it, x)) };
-  if (selected && ofLane(selected) && edgeAt(selected, x)) return { span: selected, edge: edgeAt(selected, x), holds: true };
+  if (lane?.isFindings)
+    return { kind: lane.kind, finding: bench.found?.uncertain.find((it) => ofLane(it) && covers(it, x)) };
+  if (selected && ofLane(selected) && edgeAt(selected, x))
+    return { span: selected, edge: edgeAt(selected, x), holds: true };
   const under = bench.spans.filter((it) => ofLane(it) && covers(it, x, isBackground(it) ? 0 : 2));
   const span = under.findLast((it) => !isBackground(it)) ?? (lane && under.at(-1));
   // Clean road lies nearly everywhere, so a drag on it marks a range unless it was selected first.
@@ -39,7 +40,8 @@ function targetAt({ offsetX: x, offsetY: y }) {
 function draggedTo(x) {
   const { span, edge, fromTime } = drag;
   const shift = timeAt(x) - fromTime;
-  if (edge === "start") return { ...span, start: Math.min(rounded(inDrive(span.start + shift)), rounded(span.end - 0.01)) };
+  if (edge === "start")
+    return { ...span, start: Math.min(rounded(inDrive(span.start + shift)), rounded(span.end - 0.01)) };
   if (edge === "end") return { ...span, end: Math.max(rounded(inDrive(span.end + shift)), rounded(span.start + 0.01)) };
   const kept = clamp(shift, Math.min(0, bench.drive.first - span.start), Math.max(0, bench.drive.last - span.end));
   return { ...span, start: rounded(span.start + kept), end: rounded(span.end + kept) };
@@ -48,14 +50,24 @@ function draggedTo(x) {
 function hover(event) {
   const { pans, span, edge, holds, finding } = targetAt(event);
   canvas.style.cursor = pans ? "grab" : edge ? "ew-resize" : holds ? "move" : finding ? "pointer" : "crosshair";
-  const spanText = span && `${readable(span.label)}, ${length(span) ? `${length(span).toFixed(2)} s` : "a button press"}`;
-  canvas.title = finding ? `The model: ${readable(finding.predicted)}, ${percent(finding.confidence)} sure` : (spanText ?? "");
+  const spanText =
+    span && `${readable(span.label)}, ${length(span) ? `${length(span).toFixed(2)} s` : "a button press"}`;
+  canvas.title = finding
+    ? `The model: ${readable(finding.predicted)}, ${percent(finding.confidence)} sure`
+    : (spanText ?? "");
 }
 
 canvas.onpointerdown = (event) => {
   canvas.setPointerCapture(event.pointerId);
   const target = event.button || event.shiftKey ? { pans: true } : targetAt(event);
-  drag = { ...target, fromX: event.offsetX, fromTime: timeAt(event.offsetX), fromView: bench.view, isClick: true, button: event.button };
+  drag = {
+    ...target,
+    fromX: event.offsetX,
+    fromTime: timeAt(event.offsetX),
+    fromView: bench.view,
+    isClick: true,
+    button: event.button,
+  };
 };
 
 canvas.onpointermove = (event) => {
@@ -103,19 +115,12 @@ canvas.addEventListener(
   "wheel",
   (event) => {
     event.preventDefault();
-    const sidewaysPx = event.shiftKey ? event.deltaX || event.deltaY : Math.abs(event.deltaX) > Math.abs(event.deltaY) && event.deltaX;
+    const sidewaysPx = event.shiftKey
+      ? event.deltaX || event.deltaY
+      : Math.abs(event.deltaX) > Math.abs(event.deltaY) && event.deltaX;
     if (sidewaysPx) return setView(bench.view.start + sidewaysPx * secondsPerPx(), length(bench.view));
     const rate = event.ctrlKey ? 0.012 : 0.004; // a pinch comes as Ctrl with small steps
     zoom(Math.exp(clamp(event.deltaY * rate, -0.7, 0.7)), timeAt(Math.max(event.offsetX, GUTTER_PX)));
   },
   { passive: false },
 );
-
-overview.onpointerdown = overview.onpointermove = (event) => {
-  if (!event.buttons) return;
-  overview.setPointerCapture(event.pointerId);
-  const { first, last } = bench.drive;
-  const time = first + ((last - first) * event.offsetX) / overview.clientWidth;
-  centreOn(time);
-  seek(time);
-};

@@ -8,12 +8,14 @@ import { adopt, allSaved } from "./spans.js";
 const shown = new Set((localStorage.channels ?? "vertical pitch yaw speed").split(" "));
 let round = 0;
 
-const fetchCurve = async (drive, name, smoothed = false) => (await request("curve", { drive, name, smoothed })).arrayBuffer();
+const fetchCurve = async (drive, name, smoothed = false) =>
+  (await request("curve", { drive, name, smoothed })).arrayBuffer();
 
 function curvesOf(key, drive) {
   const smoothed = byId("smoothed").checked;
-  const load = async (channel) => new Curve(channel, await drive.time, new Float32Array(await fetchCurve(key, channel.name, smoothed)));
-  const kept = (channel) => drive.curves[`${channel.name} ${smoothed}`] ??= load(channel);
+  const load = async (channel) =>
+    new Curve(channel, await drive.time, new Float32Array(await fetchCurve(key, channel.name, smoothed)));
+  const kept = (channel) => (drive.curves[`${channel.name} ${smoothed}`] ??= load(channel));
   return Promise.all(drive.channels.filter(({ name }) => shown.has(name)).map(kept));
 }
 
@@ -49,9 +51,13 @@ export async function openDrive(key) {
     Object.assign(bench, { key, drive, curves, cursor: drive.first });
     adopt(labels);
   } catch ({ message }) {
-    return mine === round && showInstead(empty("This drive cannot be opened", message, nextStep("#drives", "Back to the drives")));
+    return (
+      mine === round &&
+      showInstead(empty("This drive cannot be opened", message, nextStep("#drives", "Back to the drives")))
+    );
   }
-  const line = ({ name, title, unit }) => checkbox(shown.has(name), (on) => toggle(name, on), title, element("span.muted", unit));
+  const line = ({ name, title, unit }) =>
+    checkbox(shown.has(name), (on) => toggle(name, on), title, element("span.muted", unit));
   fill("channels", bench.drive.channels.map(line));
   fill("saved");
   if (!byId("label").hidden) history.replaceState(null, "", `#label?${new URLSearchParams({ drive: key })}`);

@@ -7,6 +7,7 @@ import { KINDS, bench, changed, colourOf, length, on, setView, zoom } from "./be
 import { DIGITS, showKeys } from "./keys.js";
 import "./mouse.js";
 import { openDrive, showInstead } from "./opening.js";
+import "./overview.js";
 import { pause } from "./player.js";
 import { endReview, loadFindings, startReview } from "./review.js";
 import "./route.js";
@@ -14,9 +15,10 @@ import { history, reload } from "./spans.js";
 
 const NO_MODEL = "/"; // no model's key can be this
 let wanted; // places to go to when the page next shows
+let picked; // a model to look at here, which must not become the one to ship
 
 export function lookAt(title, places, model) {
-  wanted = { title, places };
+  [wanted, picked] = [{ title, places }, undefined];
   folder.latestModel = model;
   location.hash = `#label?${new URLSearchParams({ drive: places[0].drive })}`;
 }
@@ -26,11 +28,16 @@ export const leaveLabel = pause;
 export async function showLabel({ drive }) {
   const drives = folder.drives.filter(({ summary }) => !summary?.error);
   const key = drive ?? driveOf(bench.key)?.key ?? drives[0]?.key;
-  if (!key) return showInstead(empty("Nothing to label yet", "Add a recording first.", nextStep("#drives", "Add drives")));
-  offer(byId("label-drive"), drives.map((it) => [it.key, titleOf(it)]), key);
-  const model = byId("label-model").value === NO_MODEL && !wanted ? NO_MODEL : usualModel();
+  if (!key)
+    return showInstead(empty("Nothing to label yet", "Add a recording first.", nextStep("#drives", "Add drives")));
+  offer(
+    byId("label-drive"),
+    drives.map((it) => [it.key, titleOf(it)]),
+    key,
+  );
+  const model = picked?.insteadOf === usualModel() && !wanted ? picked.model : usualModel();
   offer(byId("label-model"), [[NO_MODEL, "No model"], ...modelChoices()], model);
-  if (key === bench.key) await reload();
+  if (key === bench.key && driveOf(key)?.stamp === bench.drive.stamp) await reload();
   else {
     Object.assign(bench, { review: null, place: null });
     await openDrive(key);
@@ -60,9 +67,26 @@ function hint() {
 
 function showToolbars() {
   const button = (label, key) =>
-    element("button", { ariaPressed: label === bench.selected?.label, onclick: () => giveClass(label) }, key && element("kbd", key), dot(colourOf(label)), readable(label));
-  fill("kinds", tabs(KINDS.map((kind) => [kind, `${capital(kind)}s`]), bench.kind, setKind));
-  fill("classes", classesOf(bench.kind).map((label, at) => button(label, DIGITS[at])), button("ignore", "I"));
+    element(
+      "button",
+      { ariaPressed: label === bench.selected?.label, onclick: () => giveClass(label) },
+      key && element("kbd", key),
+      dot(colourOf(label)),
+      readable(label),
+    );
+  fill(
+    "kinds",
+    tabs(
+      KINDS.map((kind) => [kind, `${capital(kind)}s`]),
+      bench.kind,
+      setKind,
+    ),
+  );
+  fill(
+    "classes",
+    classesOf(bench.kind).map((label, at) => button(label, DIGITS[at])),
+    button("ignore", "I"),
+  );
   fill("hint", hint());
   byId("label-drive").value = bench.key;
   byId("undo").disabled = !history.done.length;
@@ -80,9 +104,10 @@ const CLICKS = {
   "zoom-all": () => setView(0, Infinity),
 };
 for (const [id, onclick] of Object.entries(CLICKS)) byId(id).onclick = onclick;
-byId("label-drive").onchange = ({ target }) => (location.hash = `#label?${new URLSearchParams({ drive: target.value })}`);
+byId("label-drive").onchange = ({ target }) =>
+  (location.hash = `#label?${new URLSearchParams({ drive: target.value })}`);
 byId("label-model").onchange = ({ target: { value } }) => {
-  if (value !== NO_MODEL) folder.latestModel = value;
+  picked = { model: value, insteadOf: usualModel() };
   endReview();
   loadFindings(value === NO_MODEL ? null : value);
 };
@@ -93,7 +118,10 @@ byId("new-class").onkeydown = (event) => {
   event.target.value = "";
   byId("timeline").focus();
 };
-addEventListener("pointerdown", ({ target }) => target.closest(".menu") || (document.querySelector(".menu").open = false));
+addEventListener(
+  "pointerdown",
+  ({ target }) => target.closest(".menu") || (document.querySelector(".menu").open = false),
+);
 addEventListener("focus", () => bench.drive && !byId("label").hidden && reload());
 on("changed", showToolbars);
 on("moved", () => (byId("clock").textContent = clock(bench.cursor - bench.drive.first, 2)));

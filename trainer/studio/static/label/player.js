@@ -3,7 +3,7 @@ import { byId, offer } from "../dom.js";
 import { driveOf, folder, remark } from "../folder.js";
 import { address } from "../server.js";
 import { clock } from "../words.js";
-import { bench, inDrive, length, moved, on, seek, setView } from "./bench.js";
+import { bench, choose, inDrive, length, moved, on, seek, setView } from "./bench.js";
 
 const video = byId("video");
 let source = "";
@@ -74,7 +74,14 @@ export function pause() {
   bringVideo();
 }
 
-export const togglePlay = () => (playing ? pause() : play());
+export const isPlaying = () => Boolean(playing);
+
+/** Playing lets go of the span, so that a class's key marks what is passing. */
+export function togglePlay() {
+  if (playing) return pause();
+  choose({ marked: bench.marked });
+  play();
+}
 
 function setLiningUp(on) {
   if (on) pause();

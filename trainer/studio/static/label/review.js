@@ -17,7 +17,8 @@ let status = "";
 let round = 0;
 
 const keyOf = ({ kind, start, predicted }) => `${kind} ${start.toFixed(2)} ${predicted}`;
-const unsettled = (list) => bench.found[list].filter((place) => place.kind === bench.kind && !bench.settled.has(keyOf(place)));
+const unsettled = (list) =>
+  bench.found[list].filter((place) => place.kind === bench.kind && !bench.settled.has(keyOf(place)));
 
 /** A model's key, or null for none. */
 export async function loadFindings(wanted = model) {
@@ -32,7 +33,8 @@ export async function loadFindings(wanted = model) {
   if (mine !== round || drive !== bench.key) return;
   if (found.error) status = found.error.message;
   else bench.found = found;
-  for (const [label, colour] of Object.entries(found.colours ?? {})) if (!bench.colours.has(label)) bench.colours.set(label, colour);
+  for (const [label, colour] of Object.entries(found.colours ?? {}))
+    if (!bench.colours.has(label)) bench.colours.set(label, colour);
   changed();
 }
 
@@ -73,11 +75,15 @@ export function endReview() {
 /** The user's span that the place is about, if there is one. */
 function ownSpan(place) {
   if (place.kind === "surface") return undefined;
-  const marks = bench.spans.filter((span) => span.kind === place.kind && !isBackground(span) && span.label !== "ignore");
+  const marks = bench.spans.filter(
+    (span) => span.kind === place.kind && !isBackground(span) && span.label !== "ignore",
+  );
   const at = middle(place);
   const covering = marks.findLast((span) => span.start <= at && at <= span.end);
   if (place.true === bench.nothing[place.kind]) return marks.find((span) => Math.abs(middle(span) - at) < 0.01);
-  const near = marks.filter((span) => span.start - (length(span) ? SLACK_S : PRESS_DELAY_S) <= at && at <= span.end + SLACK_S);
+  const near = marks.filter(
+    (span) => span.start - (length(span) ? SLACK_S : PRESS_DELAY_S) <= at && at <= span.end + SLACK_S,
+  );
   const exact = marks.find((span) => span.start === place.start && span.end === place.end);
   // A label nearby may be another shock's, so it is taken only if it is a press or says the same.
   return exact ?? covering ?? near.find((span) => !length(span) || span.label === (place.true ?? place.predicted));
@@ -86,7 +92,10 @@ function ownSpan(place) {
 function ownLabel(place) {
   const at = middle(place);
   const covering = bench.spans.findLast((span) => span.kind === place.kind && span.start <= at && at <= span.end);
-  const isUntouched = place.true && !bench.settled.has(keyOf(place)) && (place.kind === "surface" || place.true === bench.nothing[place.kind]);
+  const isUntouched =
+    place.true &&
+    !bench.settled.has(keyOf(place)) &&
+    (place.kind === "surface" || place.true === bench.nothing[place.kind]);
   return ownSpan(place)?.label ?? (isUntouched ? place.true : covering?.label);
 }
 
@@ -111,18 +120,37 @@ function menu() {
   if (!bench.found) return [element("h2", "Review"), element("p.muted", status)];
   const entry = ([list, [title, key, advice]]) =>
     Object.assign(
-      keyed("button.wide", key, () => reviewList(list), element("span", element("b", title), element("small", advice)), element("strong", unsettled(list).length)),
+      keyed(
+        "button.wide",
+        key,
+        () => reviewList(list),
+        element("span", element("b", title), element("small", advice)),
+        element("strong", unsettled(list).length),
+      ),
       { id: list, disabled: !unsettled(list).length },
     );
   const leftOut = bench.found.left_out[bench.kind];
-  const fitted = "The model learnt from this drive, so it agrees too readily. Its errors under Train are the better check.";
-  const advice = leftOut ? `No findings, as ${leftOut}.` : bench.found.was_fitted_on ? fitted : "One key accepts or corrects each, and moves on.";
-  return [element("h2", `Review the model's ${bench.kind}s`), Object.entries(LISTS).map(entry), element("p.muted", advice)];
+  const fitted =
+    "The model learnt from this drive, so it agrees too readily. Its errors under Train are the better check.";
+  const advice = leftOut
+    ? `No findings, as ${leftOut}.`
+    : bench.found.was_fitted_on
+      ? fitted
+      : "One key accepts or corrects each, and moves on.";
+  return [
+    element("h2", `Review the model's ${bench.kind}s`),
+    Object.entries(LISTS).map(entry),
+    element("p.muted", advice),
+  ];
 }
 
 function card({ title, places, at, back }) {
   const { place } = bench;
-  const heading = element("div.row", element("h3", title), element("span.muted.push", `${Math.min(at + 1, places.length)} of ${places.length}`));
+  const heading = element(
+    "div.row",
+    element("h3", title),
+    element("span.muted.push", `${Math.min(at + 1, places.length)} of ${places.length}`),
+  );
   const progress = element("div.progress", element("div", { style: { width: percent(at / places.length) } }));
   const steps = element(
     "div.row",
@@ -131,10 +159,24 @@ function card({ title, places, at, back }) {
     back && element("a", { href: back }, "To the figures"),
     keyed("button.push", "Esc", endReview, "Stop"),
   );
-  if (!place) return [heading, progress, at === places.length && [element("h2", "That was the last"), element("p.muted", "Train again to make use of what you corrected."), steps]];
+  if (!place)
+    return [
+      heading,
+      progress,
+      at === places.length && [
+        element("h2", "That was the last"),
+        element("p.muted", "Train again to make use of what you corrected."),
+        steps,
+      ],
+    ];
   const [mine, nothing] = [ownLabel(place), bench.nothing[place.kind]];
   const side = (who, label, detail) =>
-    element("div", element("span.muted", who), element("strong", label ? [dot(colourOf(label)), readable(label)] : "None yet"), element("span.muted", detail));
+    element(
+      "div",
+      element("span.muted", who),
+      element("strong", label ? [dot(colourOf(label)), readable(label)] : "None yet"),
+      element("span.muted", detail),
+    );
   const sureness = place.confidence === null ? "found nothing here" : `${percent(place.confidence)} sure`;
   return [
     heading,
@@ -146,7 +188,7 @@ function card({ title, places, at, back }) {
       keyed("button.primary", "Enter", accept, "Accept"),
       keyed("button", "X", reject, mine ? "Keep mine" : nothing ? "Nothing there" : "Leave unlabelled"),
     ),
-    element("p.muted", "Or press the number of the right class. ", element("kbd", "R"), " replays."),
+    element("p.muted", "A number gives another class. ", element("kbd", "R"), " replays."),
     steps,
   ];
 }

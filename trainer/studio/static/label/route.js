@@ -32,7 +32,9 @@ function linesOf({ start, end }) {
 /** Where the road was driven more than once, the pass nearest in time to the cursor. */
 function goToClick({ containerPoint }) {
   const { time, lat, lon } = bench.drive.track;
-  const distances = time.map((_, row) => (lat[row] === null ? Infinity : map.latLngToContainerPoint([lat[row], lon[row]]).distanceTo(containerPoint)));
+  const distances = time.map((_, row) =>
+    lat[row] === null ? Infinity : map.latLngToContainerPoint([lat[row], lon[row]]).distanceTo(containerPoint),
+  );
   const least = distances.reduce((a, b) => Math.min(a, b));
   if (least > NEAR_PX) return;
   const isNear = (row) => distances[row] <= least + SAME_ROAD_PX;
@@ -41,7 +43,9 @@ function goToClick({ containerPoint }) {
     if (isNear(row) && !isNear(row - 1)) passes.push(row);
     else if (isNear(row) && distance < distances[passes.at(-1)]) passes[passes.length - 1] = row;
   });
-  const [nearest] = passes.map((row) => time[row]).sort((a, b) => Math.abs(a - bench.cursor) - Math.abs(b - bench.cursor));
+  const [nearest] = passes
+    .map((row) => time[row])
+    .sort((a, b) => Math.abs(a - bench.cursor) - Math.abs(b - bench.cursor));
   centreOn(nearest);
   seek(nearest);
 }
@@ -49,10 +53,22 @@ function goToClick({ containerPoint }) {
 function start() {
   map = makeMap("route").on("click", goToClick);
   map.createPane("halo").style.zIndex = 390;
-  halo = L.polyline([], { renderer: L.svg({ pane: "halo" }), color: "#56b4e9", opacity: 0.4, weight: 18, interactive: false }).addTo(map);
+  halo = L.polyline([], {
+    renderer: L.svg({ pane: "halo" }),
+    color: "#56b4e9",
+    opacity: 0.4,
+    weight: 18,
+    interactive: false,
+  }).addTo(map);
   marks = L.layerGroup().addTo(map);
-  car = L.marker([0, 0], { icon: L.divIcon({ className: "car", iconSize: [14, 14] }), interactive: false, keyboard: false });
-  notice = Object.assign(L.control({ position: "bottomright" }), { onAdd: () => element("p.note", "This drive has no positions.") });
+  car = L.marker([0, 0], {
+    icon: L.divIcon({ className: "car", iconSize: [14, 14] }),
+    interactive: false,
+    keyboard: false,
+  });
+  notice = Object.assign(L.control({ position: "bottomright" }), {
+    onAdd: () => element("p.note", "This drive has no positions."),
+  });
 }
 
 function drawMarks() {
@@ -91,10 +107,12 @@ function follow() {
   if (!map) return;
   if (view !== followed.view) halo.setLatLngs(view.end - view.start < drive.last - drive.first ? linesOf(view) : []);
   const point = pointAt(cursor);
-  if (point && place && place !== followed.place) map.setView(point, Math.max(map.getZoom(), STREET_ZOOM), { animate: false });
+  if (point && place && place !== followed.place)
+    map.setView(point, Math.max(map.getZoom(), STREET_ZOOM), { animate: false });
   if (point) car.setLatLng(point).addTo(map);
   else car.remove();
-  if (point && cursor !== followed.cursor && !map.getBounds().pad(-0.03).contains(point)) map.panTo(point, { animate: false });
+  if (point && cursor !== followed.cursor && !map.getBounds().pad(-0.03).contains(point))
+    map.panTo(point, { animate: false });
   followed = { view, cursor, place };
 }
 

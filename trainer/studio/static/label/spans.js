@@ -21,7 +21,10 @@ function setSpans(spans, selected) {
 
 export function adopt(labels) {
   confirmed = labels;
-  setSpans(labels.spans.map(([start, end, kind, label]) => ({ start, end, kind, label })), bench.selected);
+  setSpans(
+    labels.spans.map(([start, end, kind, label]) => ({ start, end, kind, label })),
+    bench.selected,
+  );
   Object.assign(bench, { settled: new Set(labels.settled), classes: labels.classes, nothing: labels.nothing });
   for (const [label, colour] of Object.entries(labels.colours)) bench.colours.set(label, colour);
 }
@@ -51,7 +54,11 @@ function apply(edit, onFailure) {
   saving = saving.then(async () => {
     let status = "Saved";
     try {
-      confirmed = await post("labels", { drive }, { remove: remove.map(packed), add: add.map(packed), settle, unsettle });
+      confirmed = await post(
+        "labels",
+        { drive },
+        { remove: remove.map(packed), add: add.map(packed), settle, unsettle },
+      );
     } catch (error) {
       status = "Not saved";
       say(error.message, true);
@@ -89,9 +96,17 @@ export function replay(from) {
 export function placing(span, old, yields = (other) => isBackground(other) && !isBackground(span)) {
   const beneath = bench.spans.filter(
     (other) =>
-      other !== old && other.kind === span.kind && other.start < span.end && other.end > span.start && length(other) <= length(span) && yields(other),
+      other !== old &&
+      other.kind === span.kind &&
+      other.start < span.end &&
+      other.end > span.start &&
+      length(other) <= length(span) &&
+      yields(other),
   );
-  const rests = beneath.flatMap((other) => [{ ...other, end: span.start }, { ...other, start: span.end }]);
+  const rests = beneath.flatMap((other) => [
+    { ...other, end: span.start },
+    { ...other, start: span.end },
+  ]);
   return { remove: old ? [old, ...beneath] : beneath, add: [span, ...rests.filter((rest) => length(rest) > 0)] };
 }
 

@@ -1,14 +1,16 @@
-// Draws the lanes of labels and findings, the curves beneath them, and the strip of the whole drive.
+// Draws the lanes of labels and findings, and the curves beneath them.
 import { byId } from "../dom.js";
 import { capital, clock, percent, readable } from "../words.js";
 import { KINDS, bench, colourOf, isBackground, length, moved, on } from "./bench.js";
 import { rowAt } from "./curves.js";
+import { BLUE, INK, MUTED, RULE, box, drawEnvelope, inkOn, prepare, write } from "./pen.js";
 
 export const GUTTER_PX = 100;
 export const AXIS_PX = 22;
 const [LABELS_PX, FINDINGS_PX, LANE_PX] = [24, 15, 46];
-const [INK, MUTED, RULE, BLUE] = ["#1d2733", "#55616e", "#dde2e8", "#0072b2"];
-const TICKS_S = [0.005, 0.01, 0.02, 0.05, 0.1, 0.2, 0.5, 1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 1800, 3600, 7200, 21600];
+const TICKS_S = [
+  0.005, 0.01, 0.02, 0.05, 0.1, 0.2, 0.5, 1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 1800, 3600, 7200, 21600,
+];
 const CURVES_TOP_PX = AXIS_PX + KINDS.length * LANE_PX;
 const canvas = byId("timeline");
 let plotPx = 1;
@@ -31,31 +33,6 @@ export function extent({ start, end }, leastPx = 3) {
   return [left - spare, right + spare];
 }
 
-function prepare(surface) {
-  const [width, height] = [surface.clientWidth, surface.clientHeight];
-  const [columns, rows] = [width, height].map((size) => Math.round(size * devicePixelRatio));
-  if (surface.width !== columns || surface.height !== rows) Object.assign(surface, { width: columns, height: rows });
-  const pen = surface.getContext("2d");
-  pen.setTransform(devicePixelRatio, 0, 0, devicePixelRatio, 0, 0);
-  pen.clearRect(0, 0, width, height);
-  pen.textBaseline = "middle";
-  return { pen, width, height };
-}
-
-function box(pen, colour, alpha, ...rectangle) {
-  Object.assign(pen, { fillStyle: colour, globalAlpha: alpha }).fillRect(...rectangle);
-  pen.globalAlpha = 1;
-}
-
-function write(pen, text, x, y, { colour = MUTED, align = "left", weight = 400, size = 12 } = {}) {
-  Object.assign(pen, { fillStyle: colour, textAlign: align, font: `${weight} ${size}px system-ui, sans-serif` }).fillText(text, x, y);
-}
-
-function inkOn(colour) {
-  const [red, green, blue] = [1, 3, 5].map((at) => parseInt(colour.slice(at, at + 2), 16));
-  return 0.3 * red + 0.59 * green + 0.11 * blue > 135 ? INK : "#fff";
-}
-
 /** Text for a bar, cut short to fit. A short event's goes beside it, if no neighbour is in the way. */
 function caption(pen, text, range, others, y, style) {
   const [left, right] = extent(range);
@@ -66,8 +43,10 @@ function caption(pen, text, range, others, y, style) {
   const letters = Math.floor((text.length * (right - from - 3)) / width);
   if (letters >= text.length) return write(pen, text, from, y, style);
   const untilS = timeAt(right + width + 10);
-  const isInTheWay = (it) => it !== range && it.kind === range.kind && !isBackground(it) && it.end > range.end && it.start < untilS;
-  if (range.kind !== "surface" && !isBackground(range) && !others.some(isInTheWay)) write(pen, text, right + 5, y, { ...style, colour: INK });
+  const isInTheWay = (it) =>
+    it !== range && it.kind === range.kind && !isBackground(it) && it.end > range.end && it.start < untilS;
+  if (range.kind !== "surface" && !isBackground(range) && !others.some(isInTheWay))
+    write(pen, text, right + 5, y, { ...style, colour: INK });
   else if (letters >= 5) write(pen, `${text.slice(0, letters - 2)}…`, from, y, style);
 }
 
@@ -85,7 +64,8 @@ function drawAxis(pen, width, height) {
 function drawSpan(pen, span, height) {
   const [left, right] = extent(span);
   const [top, colour, isFaint] = [laneTop(span.kind), colourOf(span.label), isBackground(span)];
-  if (span.kind === bench.kind && !isFaint) box(pen, colour, 0.13, left, CURVES_TOP_PX, right - left, height);
+  if (span.kind === bench.kind && !isFaint && secondsPerPx() < 1)
+    box(pen, colour, 0.13, left, CURVES_TOP_PX, right - left, height);
   if (!length(span)) {
     pen.fillStyle = colour;
     return pen.fill(new Path2D(`M${left - 5} ${top}h13l-5 11v${LABELS_PX - 11}h-3v${11 - LABELS_PX}z`));
@@ -99,9 +79,19 @@ function nameSpan(pen, span, spans) {
   const style = isBackground(span) ? { size: 12 } : { size: 12, colour: inkOn(colourOf(span.label)), weight: 600 };
   // Where a shorter span covers this one's start, the name would seem to be that span's.
   const from = Math.max(span.start, bench.view.start);
-  const covering = spans.filter((it) => it.kind === span.kind && length(it) < length(span) && it.end > from && it.start < span.end);
+  const covering = spans.filter(
+    (it) => it.kind === span.kind && length(it) < length(span) && it.end > from && it.start < span.end,
+  );
   const end = Math.min(span.end, ...covering.map(({ start }) => start));
-  if (end >= from) caption(pen, readable(span.label), covering.length ? { ...span, end } : span, spans, laneTop(span.kind) + LABELS_PX / 2 + 1, style);
+  if (end >= from)
+    caption(
+      pen,
+      readable(span.label),
+      covering.length ? { ...span, end } : span,
+      spans,
+      laneTop(span.kind) + LABELS_PX / 2 + 1,
+      style,
+    );
 }
 
 function drawFinding(pen, finding, findings) {
@@ -111,16 +101,6 @@ function drawFinding(pen, finding, findings) {
   box(pen, colour, 1, left, top, 2, FINDINGS_PX);
   const text = `${readable(finding.predicted)} ${percent(finding.confidence)}`;
   caption(pen, text, finding, findings, top + FINDINGS_PX / 2 + 1, { size: 11, colour: INK });
-}
-
-function drawEnvelope(pen, columns, left, y) {
-  const step = 1 / devicePixelRatio;
-  columns.forEach(([low, high], at) => {
-    // Reaching to the column before keeps a steep curve in one piece.
-    const [lowBefore, highBefore] = columns[at - 1]?.[0] <= columns[at - 1]?.[1] ? columns[at - 1] : [low, high];
-    const [top, bottom] = [y(Math.max(high, lowBefore)), y(Math.min(low, highBefore))];
-    if (low <= high) pen.fillRect(left + at * step, top - 0.5, step, bottom - top + 1);
-  });
 }
 
 function drawSamples(pen, { times, values }, first, last, y) {
@@ -214,30 +194,5 @@ function drawTimeline() {
   drawGutter(pen, height, rows);
 }
 
-let whole = {};
-
-function drawOverview() {
-  const { pen, width, height } = prepare(byId("overview"));
-  const { first, last } = bench.drive;
-  const [curve, columns] = [bench.curves[0], Math.round(width * devicePixelRatio)];
-  const x = (time) => ((time - first) / (last - first)) * width;
-  if (curve && width) {
-    if (whole.curve !== curve || whole.columns.length !== columns) {
-      whole = { curve, columns: curve.envelope({ start: first, end: last }, columns), extremes: curve.extremes(0, curve.values.length) };
-    }
-    const [low, high] = whole.extremes;
-    pen.fillStyle = "#9aa3ad";
-    drawEnvelope(pen, whole.columns, 0, (value) => 2 + ((high - value) / (high - low || 1)) * (height - 12));
-  }
-  for (const span of bench.spans.filter(({ kind }) => kind === bench.kind)) {
-    box(pen, colourOf(span.label), isBackground(span) ? 0.15 : 1, x(span.start), height - 7, Math.max(1.5, x(span.end) - x(span.start)), 7);
-  }
-  const frame = [x(bench.view.start), 1, Math.max(3, x(bench.view.end) - x(bench.view.start)), height - 2];
-  box(pen, BLUE, 0.12, ...frame);
-  Object.assign(pen, { strokeStyle: BLUE, lineWidth: 1.5 }).strokeRect(...frame);
-  box(pen, INK, 1, x(bench.cursor), 0, 1, height);
-}
-
 on("moved", drawTimeline);
-on("moved", drawOverview);
 new ResizeObserver(moved).observe(canvas);
