@@ -45,11 +45,13 @@ def event_f1(findings: Sequence[Finding], drives: Sequence[Drive], classes: str)
     return f"{verdict['f1']:.2f} ({', '.join(f'{verdict[name]} {name}' for name in COUNTS)})"
 
 
-def left_out_findings(drives: Sequence[Drive], marks: Sequence[str] | None, preset: str) -> list[Finding]:
+def left_out_findings(
+    drives: Sequence[Drive], marks: Sequence[str] | None, options: Options
+) -> list[Finding]:
     findings = []
     for mark in marks or [drive.name for drive in drives]:
         rest = [drive for drive in drives if mark not in drive.name]
-        parts = fit(rest, Options(preset=preset, folds=2)).model.parts  # its folds shape only its own report
+        parts = fit(rest, options).model.parts
         model = Model([part for part in parts if part.kind == "event"])
         findings += [finding for drive in drives if drive not in rest for finding in Run(drive, model)]
     return findings
@@ -90,7 +92,9 @@ def measure(folder: Path) -> Iterator[Figure]:
     drives = {name: open_drives([data_folder() / name]) for name in (*SETS, "quality")}
     for name, (classes, target, marks) in SETS.items():
         for preset in PRESETS:
-            f1 = event_f1(left_out_findings(drives[name], marks, preset), drives[name], classes)
+            f1 = event_f1(
+                left_out_findings(drives[name], marks, Options(preset=preset)), drives[name], classes
+            )
             yield Figure(f"`{name}`, {preset} preset: event F1", f1, target if preset == "default" else "")
     for name, classes, target in STARTER_SETS:
         findings = [finding for drive in drives[name] for finding in Run(drive)]

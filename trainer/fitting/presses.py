@@ -68,4 +68,4 @@ def _delays_s(presses: Sequence[Span], shocks: Sequence[Floats], usual_s: float)
     for _, index, shock_s in pairs:
         if np.isnan(shocks_s[index]) and not (np.abs(shocks_s - shock_s) < HALF_SPAN_S).any():
             shocks_s[index] = shock_s
-    return np.subtract([press.start for press in presses], shocks_s)
+    return np.asarray([press.start for press in presses] - shocks_s)
