@@ -1,5 +1,6 @@
 """What each process tells the other, `status` and `doctor`, about once a second."""
 
+import time
 from pathlib import Path
 from typing import Literal, TypeVar
 
@@ -55,3 +56,12 @@ def read_health(path: Path, shape: type[T]) -> T | None:
         return msgspec.json.decode(path.read_bytes(), type=shape)
     except (OSError, msgspec.DecodeError):
         return None
+
+
+Health = TypeVar("Health", RecorderHealth, CourierHealth)
+
+
+def read_fresh_health(path: Path, shape: type[Health], now_s: float | None = None) -> Health | None:
+    """A health file outlives its process, so its age counts."""
+    health, now_s = read_health(path, shape), time.monotonic() if now_s is None else now_s
+    return health if health and abs(now_s - health.monotonic_s) < STALE_S else None

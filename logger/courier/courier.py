@@ -15,7 +15,7 @@ from logger.courier.models import Models
 from logger.courier.privacy import Privacy, card_secret
 from logger.courier.resend import requests_folder
 from logger.courier.uploader import Uploader
-from logger.health import STALE_S, CourierHealth, RecorderHealth, read_health, write_health
+from logger.health import CourierHealth, RecorderHealth, read_fresh_health, write_health
 from logger.paths import Paths
 from roadpulse.errors import RoadpulseError
 from roadpulse.messages import Status
@@ -171,8 +171,8 @@ class Courier:
 
     def _listen_to_recorder(self) -> None:
         now_s = time.monotonic()
-        health = read_health(self._paths.recorder_health, RecorderHealth)
-        running = health and health.state != "stopped" and abs(now_s - health.monotonic_s) < STALE_S
+        health = read_fresh_health(self._paths.recorder_health, RecorderHealth)
+        running = health and health.state != "stopped"
         self._recorder = health if running else None
         leaving = self._recorder is not None and self._recorder.state == "leaving"
         self._leaving_s = (self._leaving_s or now_s) if leaving else None

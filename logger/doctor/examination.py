@@ -10,14 +10,13 @@ from pathlib import Path
 
 from logger.courier.clock import clock_is_set
 from logger.doctor.chips import judge_buttons, judge_gps, judge_sensor
-from logger.doctor.fresh import read_fresh_health
 from logger.doctor.host import judge_card, judge_port
 from logger.doctor.links import judge_broker, judge_server
 from logger.doctor.power import judge_power
 from logger.doctor.readings import probe, watch_recorder
 from logger.doctor.status import unsent
 from logger.doctor.verdicts import Verdict, report
-from logger.health import CourierHealth, RecorderHealth
+from logger.health import CourierHealth, RecorderHealth, read_fresh_health
 from logger.paths import Paths
 from logger.recorder.gps import default_port
 from logger.recorder.hardware import Hardware

@@ -4,8 +4,7 @@ import contextlib
 import time
 from collections.abc import Callable, Iterator
 
-from logger.doctor.fresh import read_fresh_health
-from logger.health import RecorderHealth
+from logger.health import RecorderHealth, read_fresh_health
 from logger.paths import Paths
 from logger.recorder.controls import Controls
 from logger.recorder.gps import FAULT_AFTER_S, GpsStream

@@ -4,8 +4,7 @@ import shutil
 
 import msgspec
 
-from logger.doctor.fresh import read_fresh_health
-from logger.health import CourierHealth, RecorderHealth
+from logger.health import CourierHealth, RecorderHealth, read_fresh_health
 from logger.paths import Paths
 from roadpulse.errors import RoadpulseError
 

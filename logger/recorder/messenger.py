@@ -6,7 +6,7 @@ from collections.abc import Callable
 from concurrent.futures import Executor, Future
 from functools import partial
 
-from logger.health import STALE_S, CourierHealth, RecorderHealth, read_health, write_health
+from logger.health import CourierHealth, RecorderHealth, read_fresh_health, write_health
 from logger.notify import notify
 from logger.paths import Paths
 
@@ -65,8 +65,7 @@ class Messenger:
             self._told_s = now_s
             write_health(self._paths.recorder_health, health)
             self._log(lines)
-        courier = read_health(self._paths.courier_health, CourierHealth)
-        self.courier = courier if courier and abs(now_s - courier.monotonic_s) < STALE_S else None
+        self.courier = read_fresh_health(self._paths.courier_health, CourierHealth, now_s)
 
     def _log(self, lines: list[str]) -> None:
         for line in lines:
