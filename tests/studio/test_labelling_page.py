@@ -132,10 +132,10 @@ def test_a_disagreement_is_accepted_or_kept(page, studio, path):
 
 def test_one_sample_shows_at_every_zoom_and_the_map_shares_the_cursor(page, studio, path, samples):
     accel_mps2 = samples.accel_mps2.copy()
-    accel_mps2[7777] *= 9
+    accel_mps2[5555] *= 9  # while the car moves, so that its place tells the time
     write_drive_file(path, replace(samples, accel_mps2=accel_mps2))
     show(page, studio, path)
-    peak_s = float(samples.time_s[7777])
+    peak_s = float(samples.time_s[5555])
     page.mouse.move(*point(page, peak_s))
     highest_ink = """() => {
         const canvas = document.getElementById("timeline"), top = 190, left = 220;
