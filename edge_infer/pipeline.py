@@ -1,5 +1,7 @@
 """The one pipeline: samples in blocks of any size, numbered findings out."""
 
+from concurrent.futures import ThreadPoolExecutor
+
 from edge_infer.detector import Detection, Detector
 from edge_infer.frontend import Frontend
 from edge_infer.methods import choose_parts, method_of
@@ -11,6 +13,8 @@ from roadpulse.calibration import Calibration
 from roadpulse.findings import Finding, Kind
 from roadpulse.model import Model
 from roadpulse.samples import Samples
+
+WORTH_THREADS_ROWS = 20_000
 
 
 class Pipeline:
@@ -67,10 +71,16 @@ class Pipeline:
             self._passes, self._stretch = Passes(self._detectors, motion), motion.stretch
         self._trail.extend(motion)
         self._now_s = float(motion.time_s[-1])
-        detections = [found for detector in self._detectors.values() for found in detector.feed(motion)]
+        detections = [found for some in self._feed_detectors(motion) for found in some]
         return findings + self._number(
             sorted(detections + self._passes.feed(motion), key=lambda d: d.ready_s)
         )
+
+    def _feed_detectors(self, motion: Motion) -> list[list[Detection]]:
+        if len(motion) < WORTH_THREADS_ROWS:
+            return [detector.feed(motion) for detector in self._detectors.values()]
+        with ThreadPoolExecutor() as threads:  # on long arrays, numpy lets go of the interpreter
+            return list(threads.map(lambda detector: detector.feed(motion), self._detectors.values()))
 
     def _close_stretch(self, last: bool) -> list[Finding]:
         if self._passes is None:

@@ -5,19 +5,18 @@ server listens on loopback, where the danger is a page from elsewhere in the use
 """
 
 import base64
-import re
 
 from starlette.concurrency import run_in_threadpool
-from starlette.datastructures import Headers, MutableHeaders
+from starlette.datastructures import Headers
 from starlette.responses import JSONResponse, Response
-from starlette.types import ASGIApp, Message, Receive, Scope, Send
+from starlette.types import ASGIApp, Receive, Scope, Send
 
 from fleet.api.drives import PREFIX
 from fleet.handle import Fleet
 from fleet.hosting.logins import Login, login_of
 from fleet.store.database import Unavailable
+from roadpulse import web
 
-LOOPBACK_HOST = re.compile(r"(localhost|127\.0\.0\.1|\[::1\])(:\d+)?")
 CHALLENGE = {"WWW-Authenticate": 'Basic realm="Roadpulse", charset="UTF-8"'}
 ALWAYS = {"X-Frame-Options": "DENY", "X-Content-Type-Options": "nosniff"}
 
@@ -27,22 +26,16 @@ class Guard:
         self._app, self._fleet = app, fleet
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        async def send_with_headers(message: Message) -> None:
-            if message["type"] == "http.response.start":
-                MutableHeaders(scope=message).update(ALWAYS)
-            await send(message)
-
         refusal = await run_in_threadpool(self._refusal, scope)
-        await (refusal or self._app)(scope, receive, send_with_headers)
+        await (refusal or self._app)(scope, receive, web.with_headers(send, ALWAYS))
 
     def _refusal(self, scope: Scope) -> Response | None:
         headers, is_hosted = Headers(scope=scope), self._fleet.config.hosting is not None
-        host = headers.get("host", "").lower()
-        if not is_hosted and not LOOPBACK_HOST.fullmatch(host):
+        if not is_hosted and not web.is_for_loopback(scope):
             return JSONResponse(
                 {"detail": "This server answers only as localhost. See `road-fleet init`."}, 403
             )
-        if "origin" in headers and headers["origin"].lower() != f"{scope['scheme']}://{host}":
+        if not web.is_from_own_page(scope):
             return JSONResponse({"detail": "Requests from other sites are refused."}, 403)
         try:
             login = self._login(headers.get("authorization", "")) if is_hosted else Login("owner", "local")
