@@ -12,7 +12,7 @@ from tests.support import run
 from tests.support.studio import bench, drag, point, running_studio, saved
 from trainer.cli import main
 
-PATIENCE_MS = 200_000
+PATIENCE_MS = 90_000
 
 
 @pytest.mark.timeout(600)

@@ -19,11 +19,14 @@ async function route() {
   document.body.ariaBusy = true;
   stopSummarising();
   if (name !== "label") leaveLabel();
-  for (const page of Object.keys(PAGES)) byId(page).hidden = page !== name;
+  // A page shows only once the folder is known, or its buttons would act on what it last held.
+  for (const page of Object.keys(PAGES)) byId(page).hidden = page !== name || byId(page).hidden;
   for (const link of document.querySelectorAll("nav a")) link.ariaCurrent = link.hash === `#${name}`;
   try {
     await refresh();
-    if (hash === location.hash) await PAGES[name](Object.fromEntries(new URLSearchParams(query)));
+    if (hash !== location.hash) return;
+    byId(name).hidden = false;
+    await PAGES[name](Object.fromEntries(new URLSearchParams(query)));
   } finally {
     document.body.ariaBusy = false;
   }
