@@ -1,4 +1,4 @@
-"""The inner loops against their peers, on the same random input, at two sizes. Each time is the best of several."""
+"""The inner loops against their peers, on the same random input. Each time is the best of several."""
 
 from collections.abc import Iterator
 from functools import partial

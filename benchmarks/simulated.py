@@ -1,10 +1,10 @@
 """Events and surfaces on simulated roads and vehicles that the model has not seen.
 
-Both presets are fitted on four hours, about as much road as the paper had, and tested on one more. Every drive has its own road, vehicle, driver,
-holder and mounting. The scorer judges: events by F1 over the five classes, in which a miss, a false finding
-and a wrong class all count, and surfaces by the share of time that got the right class. Then the test
-drives are simulated again at other rates: two sets of events agree as far as their F1 against each other,
-and two sets of surfaces for the share of time that they give the same class.
+Both presets are fitted on four hours, about as much road as the paper had, and tested on one more. Every
+drive has its own road, vehicle, driver, holder and mounting. The scorer judges: events by F1 over the five
+classes, in which a miss, a false finding and a wrong class all count, and surfaces by the share of time that
+got the right class. Then the test drives are simulated again at other rates: two sets of events agree as far
+as their F1 against each other, and two sets of surfaces for the share of time that they give the same class.
 """
 
 from collections.abc import Iterator, Sequence
