@@ -154,9 +154,9 @@ class Mounting:
         self.rotation = np.array([cross(left, up), left, up])
 
     def _learn_bias(self, ticks: Floats) -> None:
-        if math.isnan(fastest_mps := ticks[:, SPEED].max()):
+        if math.isnan(fastest_mps := float(ticks[:, SPEED].max())):
             gravity = ticks[:, ACCEL].mean(axis=0)
-            still = ticks[:, SQUARE].mean() - gravity @ gravity < STILL_SHAKE_MPS2**2
+            still = float(ticks[:, SQUARE].mean() - gravity @ gravity) < STILL_SHAKE_MPS2**2
         else:
             still = fastest_mps < STILL_SPEED_MPS
         if still and length(ticks[:, GYRO].std(axis=0)) < STILL_SWAY_RADPS:

@@ -127,7 +127,9 @@ def _survey(folder: Path, server: Server, say: Say) -> None:
     received: list[bytes] = []
     topics = [topic("+", kind) for kind in KINDS]
     with Connection(
-        Broker(server.broker_url), topics=topics, on_message=lambda message: received.append(message.payload)
+        Broker(server.broker_url),
+        topics=topics,
+        on_message=lambda message: received.append(bytes(message.payload)),
     ):
         for name, drive in drives.items():
             _record(folder, name, replace(drive, labels=[]))

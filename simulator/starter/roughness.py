@@ -32,7 +32,7 @@ def true_iri(drive: SimulatedDrive, start_s: Floats, end_s: Floats) -> Floats:
 
 def measure(seed: int, bandwidth_hz: float) -> tuple[list[roughness.Segment], Floats]:
     chance = np.random.default_rng(seed)
-    speed_kmh, rate_hz = chance.uniform(*SPEEDS_KMH), chance.choice(RATES_HZ[bandwidth_hz])
+    speed_kmh, rate_hz = chance.uniform(*SPEEDS_KMH), int(chance.choice(RATES_HZ[bandwidth_hz]))
     minutes = 60 * KM_EACH / speed_kmh
     drive = simulate(seed, minutes, vehicle="random", scene="roughness", speed_kmh=speed_kmh, rate_hz=rate_hz)
     frontend, found = Frontend(drive.calibration), []

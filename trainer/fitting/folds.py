@@ -102,7 +102,7 @@ def _can_fold_by(groups: Ints, labels: Labels) -> bool:
 def _deal(groups: Ints, example_rows: Ints, labels: Labels, count: int, seed: int) -> Ints:
     """The fold of each track row, with each class spread as evenly as whole groups allow."""
     labelled = groups[example_rows]
-    count = min(count, len(set(labelled)), np.unique(labels, return_counts=True)[1].max())
+    count = min(count, len(set(labelled)), int(np.unique(labels, return_counts=True)[1].max()))
     fold_of_group = np.arange(groups.max() + 1) % count
     if count > 1:
         with warnings.catch_warnings(action="ignore"):  # of rare classes, which fitting names itself
@@ -117,7 +117,7 @@ def _deal(groups: Ints, example_rows: Ints, labels: Labels, count: int, seed: in
 def _near(track: Track, points_m: Floats, drives: Ints, held_out: Bools) -> Bools:
     """Rows at the same place as a held-out one, or at its time unless known to be another car elsewhere."""
     lost = np.isnan(track.lat)
-    own_time_s = np.column_stack([track.time_s, drives * 10 * SAME_TIME_S])
+    own_time_s = np.column_stack([track.time_s, drives * 10 * SAME_TIME_S]).astype(np.float64)
     utc_s = track.utc_s[:, None]
     return (
         _within(points_m, held_out, SAME_PLACE_M)
@@ -128,4 +128,4 @@ def _near(track: Track, points_m: Floats, drives: Ints, held_out: Bools) -> Bool
 
 
 def _within(points: Floats, chosen: Bools, reach: float) -> Bools:
-    return np.isfinite(KDTree(points[chosen]).query(points, distance_upper_bound=reach)[0])
+    return np.asarray(KDTree(points[chosen]).query(points, distance_upper_bound=reach)[0]) < np.inf

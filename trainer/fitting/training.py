@@ -88,7 +88,7 @@ def _cases(material: Material, source: Source, folds: Ints, parts: FoldParts) ->
 def _paper_protocol(material: Material, real: Examples, options: Options) -> float | None:
     """Window accuracy in random folds over thinned classes. Neighbours leak, so it flatters."""
     counts = np.unique(real.labels[real.labels != NOTHING.get(material.kind)], return_counts=True)[1]
-    real = real.thinned(min(PROTOCOL_MOST_OF_A_CLASS, counts.max(initial=0)), options.seed)
+    real = real.thinned(min(PROTOCOL_MOST_OF_A_CLASS, int(counts.max(initial=0))), options.seed)
     folds = np.random.default_rng(options.seed).permutation(len(real)) % options.folds
     tested = [folds == fold for fold in np.unique(folds)]
     right = [

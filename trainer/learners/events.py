@@ -83,7 +83,7 @@ class EventLearner(SnippetLearner):
             next((by for pattern, by in EMPHASIS.items() if re.search(pattern, name)), 1.0)
             for name in self.names[:own]
         ]
-        emphasis = factors * np.sqrt(features[:, :own].std(axis=0) + 0.03)
+        emphasis = np.array(factors) * np.sqrt(features[:, :own].std(axis=0) + 0.03)
         return np.append(emphasis, [emphasis.max()] * (len(self.names) - own))
 
     def predict(self, part: Part, examples: Examples) -> Labels:

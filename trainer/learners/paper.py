@@ -66,7 +66,7 @@ class PaperLearner:
         options, most = self._options, MOST_OF_A_CLASS
         if self._kind == "event":
             counts = np.unique(examples.labels[examples.labels != NOTHING["event"]], return_counts=True)[1]
-            most = min(most, NOTHING_PER_EVENT * counts.max(initial=1))
+            most = min(most, NOTHING_PER_EVENT * int(counts.max(initial=1)))
         recipe = Recipe(
             options.kernel or "poly",
             options.penalty or PENALTY,
