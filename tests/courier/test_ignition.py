@@ -20,7 +20,7 @@ def card(tmp_path, monkeypatch):
     monkeypatch.setattr(clock, "NTP_MARK", tmp_path / "synchronized")
     monkeypatch.setattr(clock, "RECORDER_START_S", 0)
     monkeypatch.setattr(courier, "RECORDER_START_S", -10)
-    monkeypatch.setattr(courier, "STALE_S", 600)
+    monkeypatch.setattr("logger.health.STALE_S", 600)
     card = Card(tmp_path / "card")
     card.paths.runtime.mkdir(parents=True)
     return card

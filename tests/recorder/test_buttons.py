@@ -185,7 +185,7 @@ def test_the_led_shows_no_fix_then_recording_then_labelling(tmp_path):
 def test_faults_take_turns_on_the_led_and_sound_once(tmp_path, monkeypatch):
     car = Car(tmp_path, Settings(pins=Pins(buzzer=BUZZER)))
     led, buzzer = car.watch(LED), car.watch(BUZZER)
-    monkeypatch.setattr("logger.recorder.messenger.STALE_S", np.inf)
+    monkeypatch.setattr("logger.health.STALE_S", np.inf)
     car.at(
         5, write_health, car.paths.courier_health, CourierHealth(monotonic_s=0, faults=["Wrong password."])
     )

@@ -92,10 +92,10 @@ class EventLearner(SnippetLearner):
 
 def _platt(margins: Floats, true: Bools, weights: Floats) -> tuple[float, float]:
     """The slope and the offset from a margin to log odds."""
-    regression = LogisticRegression(C=10, solver="newton-cholesky").fit(
+    regression = LogisticRegression(solver="newton-cholesky").fit(
         np.append(margins, [1, -1])[:, None],
         np.append(true, [True, False]),
-        np.append(weights, [ANCHORS] * 2),
+        10 * np.append(weights, [ANCHORS] * 2),  # against the penalty
     )
     return regression.coef_[0, 0], regression.intercept_[0]
 
