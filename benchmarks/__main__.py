@@ -1,6 +1,7 @@
 """Runs the `measure()` of each module here, and prints a Markdown table for each."""
 
 import importlib
+import os
 import pkgutil
 import tempfile
 from pathlib import Path
@@ -18,6 +19,7 @@ NAMES = [
 @click.argument("names", nargs=-1, type=click.Choice(NAMES))
 def main(names: tuple[str, ...]) -> None:
     """Measure accuracy, speed and memory. With no names, all of it."""
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # an installed package is compiled
     for name in names or NAMES:
         print(f"\n`python -m benchmarks {name}`\n\n| What | Measured | Target |\n|---|---|---|")
         with tempfile.TemporaryDirectory() as folder:

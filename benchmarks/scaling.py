@@ -53,7 +53,10 @@ def measure(folder: Path) -> Iterator[Figure]:
             f"`trainer classify`, one file of {hours} h, all kinds", measured, "2 times; flat memory"
         )
 
-    some, fit = drives[:DRIVES_IN_200_KM], ("trainer", "fit", "--out", folder / "car.model")
+    some, fit = (
+        drives[:DRIVES_IN_200_KM],
+        ("env", f"ROADPULSE_HOME={folder / 'home'}", "trainer", "fit", "--out", folder / "car.model"),
+    )
     what = f"{sum(km[: len(some)]):.0f} km"
     yield Figure(
         f"`trainer classify`, {len(some)} drives, {what}",
@@ -61,8 +64,11 @@ def measure(folder: Path) -> Iterator[Figure]:
     )
     yield Figure(f"`trainer fit`, {what}", str(process_cost(*fit, *some)), "60 s")
     labels = folder / f"drive-{seeds[0]}.labels.csv"
-    write_labels(labels, read_labels(labels)[:-1])
-    yield Figure("The same after a label edit", str(process_cost(*fit, *some)), "10 s")
+    for kind, label in (("event", "pothole"), ("surface", "smooth")):
+        spans = read_labels(labels)
+        spans.remove(next(span for span in spans if span.label == label))
+        write_labels(labels, spans)
+        yield Figure(f"The same after editing one {kind} label", str(process_cost(*fit, *some)), "10 s")
     yield Figure(
         f"`trainer fit --preset paper`, {what}", str(process_cost(*fit, *some, "--preset", "paper")), "60 s"
     )

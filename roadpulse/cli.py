@@ -38,6 +38,8 @@ class Commands(click.Group):
         return None
 
     def invoke(self, ctx: click.Context) -> Any:
+        # The work is spread over the cores already, and BLAS's own threads would only spin beside it.
+        os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
         try:
             return super().invoke(ctx)
         except RoadpulseError as error:

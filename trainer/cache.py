@@ -54,19 +54,19 @@ def prune() -> None:
                 path.unlink()
 
 
-def digest(value: object) -> str:
+def _digest(value: object) -> str:
     return str(joblib.hash(value, "sha1"))
 
 
 def _path(key: object) -> Path:
-    return home() / "cache" / digest((_code_key(), key))
+    return home() / "cache" / _digest((_code_key(), key))
 
 
 @cache
 def _code_key() -> object:
     folders = (Path(file).parent for file in (__file__, edge_infer.__file__, roadpulse.__file__))
     files = [path for folder in folders for end in ("*.py", "*.model") for path in folder.rglob(end)]
-    return digest((_stamps(files), [version(name) for name in ("numpy", "scipy", "scikit-learn")]))
+    return _digest((_stamps(files), [version(name) for name in ("numpy", "scipy", "scikit-learn")]))
 
 
 def _stamps(paths: list[Path]) -> list[tuple[str, int, int]]:

@@ -90,9 +90,10 @@ def fit(
 
 
 def _train(material: Material, options: Options, progress: Progress, cached: bool) -> Trained:
-    if not cached:
+    origins = [source.origin for source in material.sources]
+    if not (cached and all(origins)):
         return train(material, options, progress)
-    key = cache.digest((material.kind, material.sensors, options, material.sources))
+    key = repr((material.kind, material.sensors, options, origins))
     trained: Trained | None = cache.recall(key)
     if trained is None:
         cache.keep(key, trained := train(material, options, progress))

@@ -30,6 +30,7 @@ class Source:
     examples: Examples
     labels: list[Span] | None = None  # None if it is known only from a feature table
     windows: list[Windows] | None = None  # None if its detector must be run on the drive itself
+    origin: str = ""  # all that the drive itself brings to the above
 
 
 @dataclass
@@ -120,6 +121,9 @@ def _extract(
             learner.examples(recording),
             [span for span in recording.labels if span.kind == kind],
         )
-        sources[kind] = Source(drive.name, recording.track, examples, labels, recording.windows.get(kind))
+        origin = repr((drive.name, drive.info.id, drive.calibration, len(recording.track), labels))
+        sources[kind] = Source(
+            drive.name, recording.track, examples, labels, recording.windows.get(kind), origin
+        )
     labels_hash = hashlib.sha256(repr(sorted(recording.labels)).encode()).hexdigest()[:16]
     return {"name": drive.name, "drive": drive.info.id, "labels": labels_hash}, sources
