@@ -20,6 +20,7 @@ NAMES = [
 def main(names: tuple[str, ...]) -> None:
     """Measure accuracy, speed and memory. With no names, all of it."""
     os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # an installed package is compiled
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # as the commands do
     for name in names or NAMES:
         print(f"\n`python -m benchmarks {name}`\n\n| What | Measured | Target |\n|---|---|---|")
         with tempfile.TemporaryDirectory() as folder:

@@ -29,8 +29,9 @@ class Svm:
         if "vectors" in arrays:
             # With x extended by 1 and |x|², one product gives -gamma |x - v|².
             vectors = arrays["vectors"].astype(float)
+            gamma = arrays["gamma"] / np.log(2)  # exp2 is the quicker
             squares = (vectors * vectors).sum(axis=1)
-            self._exponent = arrays["gamma"] * np.vstack([2 * vectors.T, -squares, -np.ones(len(vectors))])
+            self._exponent = gamma * np.vstack([2 * vectors.T, -squares, -np.ones(len(vectors))])
 
     def decisions(self, features: Floats) -> Floats:
         """For each row and pair of classes; positive favours the first of the pair."""
@@ -47,7 +48,7 @@ class Svm:
         step = max(8, CACHE_CELLS // self._exponent.shape[1])
         for first in range(0, len(points), step):
             kernel = extended[first : first + step] @ self._exponent
-            np.matmul(np.exp(kernel, out=kernel), arrays["weights"], out=decisions[first : first + step])
+            np.matmul(np.exp2(kernel, out=kernel), arrays["weights"], out=decisions[first : first + step])
         decisions += arrays["intercepts"]
         return decisions
 

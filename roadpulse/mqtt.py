@@ -9,7 +9,7 @@ from typing import Any
 from urllib.parse import urlsplit
 
 import paho.mqtt.client as paho
-from paho.mqtt.enums import CallbackAPIVersion
+from paho.mqtt.enums import CallbackAPIVersion, MQTTErrorCode
 from paho.mqtt.reasoncodes import ReasonCode
 
 from roadpulse.errors import RoadpulseError
@@ -17,6 +17,7 @@ from roadpulse.messages import ROOT
 from roadpulse.settings.links import Broker
 
 DEFAULT_PORTS = {"mqtt": 1883, "mqtts": 8883}
+MOST_IN_A_ROW = 50
 KEEPALIVE_S = 30
 LONGEST_RETRY_S = 10  # the network may be there for only a few minutes a day
 LOGIN_REFUSALS = ("Not authorized", "Bad user name or password")
@@ -33,6 +34,23 @@ def address_of(url: str) -> tuple[str, int]:
     except (KeyError, ValueError):
         pass
     raise RoadpulseError("The broker's URL is not mqtt://HOST:PORT or mqtts://HOST:PORT. Give a login apart.")
+
+
+class _Client(paho.Client):
+    """Reads on while messages keep coming. Waiting anew for each is much of a busy server's time."""
+
+    _delivered = 0
+
+    def deliver(self, message: paho.MQTTMessage, to: Callable[[paho.MQTTMessage], None]) -> None:
+        self._delivered += 1
+        to(message)
+
+    def loop_read(self, max_packets: int = 1) -> MQTTErrorCode:
+        for _ in range(MOST_IN_A_ROW):
+            before, code = self._delivered, super().loop_read(max_packets)
+            if code or self._delivered == before:
+                break
+        return code
 
 
 class Connection:
@@ -57,7 +75,7 @@ class Connection:
         self._address = address_of(broker.url)
         self.refused = False
         self.answered = threading.Event()  # set once the first attempt has ended, well or not
-        self.client = paho.Client(CallbackAPIVersion.VERSION2, client_id, clean_session)
+        self.client = _Client(CallbackAPIVersion.VERSION2, client_id, clean_session)
         self.client.suppress_exceptions = True  # else one in a callback silently ends the network thread
         self.client.enable_logger(log)
         self.client.reconnect_delay_set(1, LONGEST_RETRY_S)
@@ -66,7 +84,7 @@ class Connection:
         self.client.on_subscribe = self._subscribed
         self.client.on_unsubscribe = lambda *_: self._ready()
         self.client.on_disconnect = self._disconnected
-        self.client.on_message = lambda client, userdata, message: on_message(message)
+        self.client.on_message = lambda client, userdata, message: self.client.deliver(message, on_message)
         if broker.username:
             self.client.username_pw_set(broker.username, broker.password)
         if urlsplit(broker.url).scheme == "mqtts":

@@ -11,9 +11,10 @@ from logger.courier.privacy import Privacy
 from roadpulse.drive import chunk_path, chunk_paths, read_info, whole_members
 from roadpulse.findings import encode_lines
 from roadpulse.messages import DriveTotals
-from roadpulse.samples import parse_recorded_rows
+from roadpulse.samples import Samples, parse_recorded_rows
 
 STEP_BYTES = 500_000  # of text: about 30 s of driving, so that old drives never hold up the live one
+LEAST_BLOCK_S = 0.75  # two of the recorder's writes: the pipeline's cost is by the call
 
 
 class Tail:
@@ -80,6 +81,7 @@ class Follower:
         self._counts: Counter[str] = Counter()
         self._seconds = 0.0
         self._pressed = False
+        self._unfed: list[Samples] = []
         if entry.ledger.zones_tag != self._privacy.tag:
             entry.ledger.zones_tag, entry.ledger.sent = self._privacy.tag, 0
         entry.ledger.findings, entry.ledger.totals = 0, DriveTotals(self.info.id, 0, 0, {})
@@ -103,9 +105,17 @@ class Follower:
             return
         samples = parse_recorded_rows(text)
         self._pressed |= bool(samples.buttons.any())
-        self._keep(self.pipeline.feed(samples))
+        self._unfed.append(samples)
+        if samples.time_s[-1] - self._unfed[0].time_s[0] >= LEAST_BLOCK_S:
+            self._classify()
+
+    def _classify(self) -> None:
+        if self._unfed:
+            samples, self._unfed = Samples.join(self._unfed), []
+            self._keep(self.pipeline.feed(samples))
 
     def _finish(self) -> None:
+        self._classify()
         self._keep(self.pipeline.finish())
         with self.entry.findings_path.open("ab") as file:
             os.fsync(file.fileno())
