@@ -22,7 +22,7 @@ from roadpulse.messages import Status
 from roadpulse.settings import Settings
 from roadpulse.signing import public_key
 
-TURN_S = 0.2
+TURN_S = 0.25
 CHORES_S = 1.0
 NETWORK_PATIENCE_S = 30.0  # after the ignition goes off, for WiFi to be found and joined
 

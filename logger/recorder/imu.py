@@ -13,7 +13,7 @@ from roadpulse.settings.car import Imu
 
 NoteGap = Callable[[str, float, float], None]  # the cause, and the start and end on the monotonic clock
 
-POLL_S = {238: 0.033, 476: 0.0165}  # a quarter of the FIFO
+POLL_S = {238: 0.04, 476: 0.02}  # under a third of the FIFO
 SILENT_S = 0.05
 CHECK_EVERY_S = 3.0
 EAGER_S = 2.0  # for so long after a failure every poll tries again

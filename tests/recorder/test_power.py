@@ -68,7 +68,11 @@ def test_cranking_is_ridden_out_but_flushes_at_the_first_edge(tmp_path, preset):
 def test_uploading_ends_with_the_time_budget(tmp_path):
     car = car_with(tmp_path, "x1200")
     car.at(3, car.supply.switch, False)
-    assert dict(car.run(22).requests)["poweroff"] == pytest.approx(3 + 4 + 12.5, abs=0.7)
+    seen = []
+    for time_s in (3 + 4 + 11.9, 3 + 4 + 12.4):
+        car.at(time_s, lambda: seen.append("poweroff" in asked(car)))
+    car.run(22)
+    assert seen == [False, True]
 
 
 @pytest.mark.parametrize("preset", ["x1200", "ina219"])
