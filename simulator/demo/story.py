@@ -87,6 +87,11 @@ def _clear(folder: Path) -> None:
     (folder / MARK).touch()
 
 
+def _hours_ago_s(hours: int) -> float:
+    """Recent, so that the map is not stale, and on the hour, so that demos differ little."""
+    return (time.time() // HOUR_S - hours) * HOUR_S
+
+
 def _record(folder: Path, name: str, drive: SimulatedDrive) -> list[Path]:
     return replay(Drive(drive.save(folder / "simulated")), folder / "cars" / name).drives
 
@@ -94,9 +99,7 @@ def _record(folder: Path, name: str, drive: SimulatedDrive) -> list[Path]:
 def _train(folder: Path, say: Say) -> Path:
     """The label file only tells the passenger when to press. The fit sees the button columns alone."""
     name, origin = next(iter(CARS)), (ORIGIN[0] + 0.1, ORIGIN[1])
-    drive = simulate(
-        TRAINING_SEED, TRAINING_MINUTES, start_s=time.time() - 9 * HOUR_S, origin=origin, **CARS[name]
-    )
+    drive = simulate(TRAINING_SEED, TRAINING_MINUTES, start_s=_hours_ago_s(9), origin=origin, **CARS[name])
     recorded = _record(folder, name, drive)
     say(f"1. Recorded {TRAINING_MINUTES} simulated minutes in {name}, with a passenger at the buttons.")
     result = fit(open_drives(recorded), Options())
@@ -110,7 +113,7 @@ def _train(folder: Path, say: Say) -> Path:
 
 
 def _survey(folder: Path, server: Server, say: Say) -> None:
-    start_s = time.time() - 8 * HOUR_S
+    start_s = _hours_ago_s(8)
     drives = {
         name: simulate(
             10 + n, SURVEY_MINUTES, road_seed=SURVEY_ROAD, start_s=start_s + n * HOUR_S, origin=ORIGIN, **car
