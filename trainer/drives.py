@@ -152,10 +152,15 @@ def open_drives(
     return [drive for drive in drives if drive not in copies]
 
 
+def labelled_first(drives: Iterable[Drive]) -> list[Drive]:
+    """Of copies only the first counts, so it should be the one with a label file."""
+    return sorted(drives, key=lambda drive: not labels_path(drive.path).exists())
+
+
 def distinct(drives: list[Drive]) -> list[Drive]:
     """One drive for each id, by preference one with a label file. Unreadable ones stay, to be reported."""
     firsts: dict[object, Drive] = {}
-    for drive in sorted(drives, key=lambda drive: not labels_path(drive.path).exists()):
+    for drive in labelled_first(drives):
         try:
             first = firsts.setdefault(drive.info.id, drive)
         except (RoadpulseError, OSError):

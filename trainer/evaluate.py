@@ -9,10 +9,9 @@ import polars as pl
 from edge_infer.methods import choose_parts
 from roadpulse.errors import RoadpulseError
 from roadpulse.findings import Kind
-from roadpulse.label_files import labels_path
 from roadpulse.model import Model
 from trainer.batch import Batch, Progress
-from trainer.drives import Drive
+from trainer.drives import Drive, labelled_first
 from trainer.fitting.gather import LABELLED_KINDS
 from trainer.fitting.held_out import held_out_cases
 from trainer.fitting.options import Selection
@@ -33,7 +32,7 @@ def evaluate(
     batch = Batch(cluster)
     tables: dict[Kind, list[pl.DataFrame]] = {}
     notes: list[str] = []
-    drives = sorted(drives, key=lambda drive: not labels_path(drive.path).exists())  # of copies, the labelled
+    drives = labelled_first(drives)
     jobs = [(drive, partial(_score, model=model, selection=selection)) for drive in drives]
     for done, (_, (cases, remarks)) in enumerate(batch.each(jobs), 1):
         progress("Scoring", done, len(jobs))

@@ -10,6 +10,7 @@ from logger.recorder.controls import Controls
 from logger.recorder.gps import FAULT_AFTER_S, GpsStream
 from logger.recorder.hardware import Hardware
 from logger.recorder.imu import POLL_S, ImuStream
+from logger.recorder.readings import health_of
 from logger.recorder.supply import open_supply
 from roadpulse.errors import RoadpulseError
 from roadpulse.settings import Settings
@@ -55,24 +56,9 @@ def probe(hardware: Hardware, settings: Settings, wants_presses: bool) -> Record
             pressed = all(controls.presses) and not any(controls.levels or ())
             if spent_s > SHORTEST_S and heard and (not wants_presses or pressed or spent_s > PRESS_WITHIN_S):
                 break
-        health = RecorderHealth(
-            monotonic_s=now_s,
-            state="stopped",
-            faults=[fault for fault in (imu.fault(now_s), gps.fault, controls.fault) if fault],
-            imu_address=imu.chip.address if imu.chip else None,
-            rate_hz=imu.rate_hz,
-            gravity_mps2=imu.gravity_mps2,
-            bus_bits_per_s=bus_bits_per_s or None,
-            overruns=imu.overruns,
-            gps_port=gps.path,
-            gps_baud=gps.baud,
-            gps_rate_hz=gps.rate_hz,
-            gps_fix=gps.has_fix,
-            satellites=gps.satellites,
-            utc_less_monotonic_s=gps.utc_less_monotonic_s,
-            buttons_down=controls.levels,
-            presses=controls.presses,
-        )
+        health = health_of(now_s, imu, gps, controls)
+        health.faults = [fault for fault in (imu.fault(now_s), gps.fault, controls.fault) if fault]
+        health.bus_bits_per_s = bus_bits_per_s or None
     _probe_supply(hardware, settings, health)
     return health
 

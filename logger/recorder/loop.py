@@ -7,7 +7,6 @@ from typing import Literal
 
 import msgspec
 
-from logger.health import RecorderHealth
 from logger.notify import notify
 from logger.paths import Paths
 from logger.recorder.card import HUNG_S, Card, OpenDrive
@@ -19,6 +18,7 @@ from logger.recorder.lock import only_recorder
 from logger.recorder.lsm9ds1 import NAME
 from logger.recorder.messenger import Messenger
 from logger.recorder.power import Phase, PowerWatch
+from logger.recorder.readings import health_of
 from logger.recorder.rows import Batch, Weaver
 from logger.recorder.standstill import Standstill
 from roadpulse.drive import DriveInfo
@@ -179,24 +179,11 @@ class Recorder:
         others = {"settings": self._mistakes, "courier": courier and courier.faults}
         controls.show(self._state, gps.has_fix, [kind for kind, fault in (faults | others).items() if fault])
         lines = [line for line in (*faults.values(), controls.fault, *self._mistakes) if line]
-        health = RecorderHealth(
-            monotonic_s=now_s,
+        health = msgspec.structs.replace(
+            health_of(now_s, imu, gps, controls),
             state=self._state,
             drive=self._card.last_drive,
             faults=list(dict.fromkeys(lines)),
-            imu_address=imu.chip.address if imu.chip else None,
-            rate_hz=imu.rate_hz,
-            gravity_mps2=imu.gravity_mps2,
-            bus_bits_per_s=imu.bus_bits_per_s,
-            overruns=imu.overruns,
-            gps_port=gps.path,
-            gps_baud=gps.baud,
-            gps_rate_hz=gps.rate_hz,
-            gps_fix=gps.has_fix,
-            satellites=gps.satellites,
-            utc_less_monotonic_s=gps.utc_less_monotonic_s,
-            buttons_down=controls.levels,
-            presses=controls.presses,
             labelling=controls.labelling,
             powered=self._power.powered,
             battery_v=self._power.battery_v,

@@ -13,7 +13,7 @@ from roadpulse.findings import Kind
 from roadpulse.label_files import labels_path
 from roadpulse.labels import IGNORE, NOTHING, Span, labels_at
 from trainer.batch import Batch, Progress, is_large
-from trainer.drives import Drive
+from trainer.drives import Drive, labelled_first
 from trainer.fitting.learner import Examples, Learner, learner_class
 from trainer.fitting.options import Options
 from trainer.fitting.recording import TRACK_STEP_S, Track, read_recording, sensors_of
@@ -54,7 +54,7 @@ class Gathered:
 
 def gather(drives: Sequence[Drive], options: Options, batch: Batch, progress: Progress) -> Gathered:
     gathered = Gathered()
-    drives = sorted(drives, key=lambda drive: not labels_path(drive.path).exists())  # of copies, the labelled
+    drives = labelled_first(drives)
     gathered.cached = cached = is_large(drives) and not options.user_features  # their code may have changed
     surveys = list(
         batch.each([(drive, partial(_survey, vehicles=options.vehicles)) for drive in drives], cached)
