@@ -1,6 +1,8 @@
 """An exported support vector machine. It gives scikit-learn's labels, with numpy alone."""
 
+import os
 from collections.abc import Mapping
+from concurrent.futures import ThreadPoolExecutor
 from itertools import combinations
 
 import numpy as np
@@ -8,7 +10,8 @@ import numpy as np
 from roadpulse.arrays import Floats, Ints
 from roadpulse.errors import RoadpulseError
 
-CACHE_CELLS = 24_000  # kernel values worked on at once, so that they stay in the processor's cache
+WORTH_THREADS_ROWS = 1000
+PIECE_ROWS = 128  # fewer waste the matrix product's setting up, and more leave the processor's cache
 
 
 class Svm:
@@ -29,9 +32,8 @@ class Svm:
         if "vectors" in arrays:
             # With x extended by 1 and |x|², one product gives -gamma |x - v|².
             vectors = arrays["vectors"].astype(float)
-            gamma = arrays["gamma"] / np.log(2)  # exp2 is the quicker
             squares = (vectors * vectors).sum(axis=1)
-            self._exponent = gamma * np.vstack([2 * vectors.T, -squares, -np.ones(len(vectors))])
+            self._exponent = arrays["gamma"] * np.vstack([2 * vectors.T, -squares, -np.ones(len(vectors))])
 
     def decisions(self, features: Floats) -> Floats:
         """For each row and pair of classes; positive favours the first of the pair."""
@@ -44,12 +46,19 @@ class Svm:
             decisions: Floats = np.einsum("rpf,rf->rp", sides, extended[:, :-1]) + arrays["intercepts"]
             return decisions
         extended[:, -1] = np.einsum("rf,rf->r", points, points)
-        decisions = np.empty((len(points), len(arrays["intercepts"])))
-        step = max(8, CACHE_CELLS // self._exponent.shape[1])
-        for first in range(0, len(points), step):
-            kernel = extended[first : first + step] @ self._exponent
-            np.matmul(np.exp2(kernel, out=kernel), arrays["weights"], out=decisions[first : first + step])
-        decisions += arrays["intercepts"]
+        if len(points) < WORTH_THREADS_ROWS:
+            return self._radial(extended)
+        with ThreadPoolExecutor(cores := os.cpu_count() or 1) as threads:
+            return np.concatenate(list(threads.map(self._radial, np.array_split(extended, cores))))
+
+    def _radial(self, extended: Floats) -> Floats:
+        decisions = np.empty((len(extended), len(self._arrays["intercepts"])))
+        kernels = np.empty((min(PIECE_ROWS, len(extended)), self._exponent.shape[1]))
+        for first in range(0, len(extended), PIECE_ROWS):
+            piece = extended[first : first + PIECE_ROWS]
+            kernel = np.matmul(piece, self._exponent, out=kernels[: len(piece)])
+            decisions[first : first + PIECE_ROWS] = np.exp(kernel, out=kernel) @ self._arrays["weights"]
+        decisions += self._arrays["intercepts"]
         return decisions
 
     def votes(self, decisions: Floats) -> Ints:

@@ -32,13 +32,15 @@ class Batch:
 
     def each(self, jobs: Sequence[Job[T]], cached: bool = False) -> Iterator[tuple[Drive, T]]:
         """Each drive with what its work gave, in order. Of copies under other names, only the first."""
-        seen = set()
+        firsts: dict[str, Drive] = {}
         outcomes = self._recall_or_work(jobs) if cached else self._work(jobs)
         for outcome, (drive, _) in zip(outcomes, jobs, strict=True):
             if isinstance(outcome, RoadpulseError):
                 self.failures.append(str(outcome))
-            elif outcome.drive_id not in seen:
-                seen.add(outcome.drive_id)
+            elif first := firsts.get(outcome.drive_id):
+                drive.note(f"Passed over, since it is the same drive as {first.path}.")
+            else:
+                firsts[outcome.drive_id] = drive
                 yield drive, outcome.value
 
     def _recall_or_work(self, jobs: Sequence[Job[T]]) -> Iterator[_Done[T] | RoadpulseError]:
@@ -69,7 +71,8 @@ class Batch:
 
 def _attempt(drive: Drive, work: Callable[[Drive], T]) -> _Done[T] | RoadpulseError:
     try:
-        return _Done(drive.info.id, work(drive))
+        value = work(drive)  # first, since it may find the id on its way
+        return _Done(drive.info.id, value)
     except RoadpulseError as error:
         named = drive.name in str(error)
         return error if named else RoadpulseError(f"{drive.path}: {error}")

@@ -1,12 +1,15 @@
 """Runs the pipeline over drives on disk."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
-from edge_infer import Finding, Model, Pipeline, check_model, starter_model
+from msgspec.structs import replace
+
+from edge_infer import Finding, Model, Pipeline, Samples, check_model, starter_model
+from roadpulse.calibration import Calibration
 from roadpulse.errors import RoadpulseError
 from roadpulse.findings import Kind, decode_finding, encode_finding
 from trainer.batch import Batch, Progress
@@ -25,6 +28,27 @@ def load_model(path: Path | None) -> Model:
     return model
 
 
+class _Packed(NamedTuple):
+    lines: list[bytes]  # a fifth of the findings' own size; their ids do not name the drive yet
+    left_out: dict[Kind, str]
+    drive_id: str = ""
+
+    def findings(self) -> Iterator[Finding]:
+        for finding in map(decode_finding, self.lines):
+            yield replace(finding, id=f"{self.drive_id}/{finding.id.partition('/')[2]}")
+
+
+def _classify(drive: Drive, model: Model | None, vehicle: str | None) -> _Packed:
+    vehicle = vehicle or (drive.info.vehicle if drive.is_recorded else None)
+
+    def run(calibration: Calibration, utc_offset_s: float | None, blocks: Iterator[Samples]) -> _Packed:
+        pipeline = Pipeline(model, vehicle=vehicle, calibration=calibration, utc_offset_s=utc_offset_s)
+        lines = [encode_finding(finding) for block in blocks for finding in pipeline.feed(block)]
+        return _Packed(lines + [encode_finding(finding) for finding in pipeline.finish()], pipeline.left_out)
+
+    return drive.through(run)._replace(drive_id=drive.info.id)
+
+
 class Run:
     """Iterate it for the findings. After that, `left_out` says which kinds the drive could not feed."""
 
@@ -33,22 +57,9 @@ class Run:
         self.left_out: dict[Kind, str] = {}
 
     def __iter__(self) -> Iterator[Finding]:
-        pipeline = Pipeline(
-            self.model,
-            drive=self.drive.info.id,
-            vehicle=self.vehicle or self.drive.info.vehicle,
-            calibration=self.drive.calibration,
-            utc_offset_s=self.drive.starting_utc_offset_s,
-        )
-        for block in self.drive.blocks():
-            yield from pipeline.feed(block)
-        yield from pipeline.finish()
-        self.left_out = pipeline.left_out
-
-
-class _Packed(NamedTuple):
-    lines: list[bytes]  # a fifth of the findings' own size
-    left_out: dict[Kind, str]
+        packed = _classify(self.drive, self.model, self.vehicle)
+        self.left_out = packed.left_out
+        return packed.findings()
 
 
 class Runs:
@@ -59,11 +70,11 @@ class Runs:
         drives: Sequence[Drive],
         model: Model | None = None,
         *,
-        vehicle: str | None = None,
+        vehicle_of: Callable[[Drive], str | None] = lambda drive: None,
         cluster: str | None = None,
         progress: Progress = lambda step, done, total: None,
     ) -> None:
-        self._jobs = [(drive, partial(_pack, model=model, vehicle=vehicle)) for drive in drives]
+        self._jobs = [(drive, partial(_classify, model=model, vehicle=vehicle_of(drive))) for drive in drives]
         self._batch, self._progress = Batch(cluster), progress
         self.failures = self._batch.failures
         self.notes: list[str] = []
@@ -75,13 +86,8 @@ class Runs:
             self.notes += [
                 f"{drive.name}: no {kind} findings, as {why}." for kind, why in packed.left_out.items()
             ]
-            for finding in map(decode_finding, packed.lines):
+            for finding in packed.findings():
                 self.counts[finding.kind] += 1
                 yield finding
         if self.failures and len(self.failures) == len(self._jobs):
             raise RoadpulseError(self.failures[0])
-
-
-def _pack(drive: Drive, model: Model | None, vehicle: str | None) -> _Packed:
-    run = Run(drive, model, vehicle)
-    return _Packed([encode_finding(finding) for finding in run], run.left_out)

@@ -1,6 +1,5 @@
 """Any DRIVE argument, opened the same way for every command."""
 
-from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
 from pathlib import Path
@@ -17,9 +16,10 @@ from trainer.importers import native
 from trainer.importers.folders import find_drives, is_recorded
 from trainer.importers.native import write_drive_file
 from trainer.importers.options import ReadOptions
-from trainer.importers.reading import Reading, file_blocks, read_file, survey
+from trainer.importers.reading import Reading, file_blocks, may_be_plain, read_file, survey
+from trainer.one_pass import T, Work, in_one_pass
 
-__all__ = ["Drive", "ReadOptions", "distinct", "open_drives", "write_drive_file"]
+__all__ = ["Drive", "ReadOptions", "labelled_first", "open_drives", "write_drive_file"]
 
 Tell = Callable[[str], None]
 NO_OPTIONS = ReadOptions()
@@ -46,7 +46,7 @@ class Drive:
     def _file_reading(self) -> Reading:
         found = read_file(self.path, self.options)
         for note in found.notes:
-            self._note(note)
+            self.note(note)
         return found
 
     @property
@@ -77,7 +77,18 @@ class Drive:
         if not self.is_recorded:
             return file_blocks(self.path, self.options, self._file_reading)
         is_growing = (self.path / files.INFO_NAME).is_file() and files.read_info(self.path).ended is None
-        return native.folder_blocks(self.path, is_growing, self._note)
+        return native.folder_blocks(self.path, is_growing, self.note)
+
+    def through(self, work: Work[T]) -> T:
+        """What `work` makes of the starting calibration, the starting offset to UTC and all the blocks.
+
+        It may be started twice. In return, a plain file that was not yet read is read only once.
+        """
+        is_unread = "_file_reading" not in vars(self) and may_be_plain(self.path, self.options)
+        if is_unread and (outcome := in_one_pass(self.path, work)):
+            self._file_reading, done = outcome
+            return done
+        return work(self.calibration, self.starting_utc_offset_s, self.blocks())
 
     def samples(self) -> Samples:
         if not (blocks := list(self.blocks())):
@@ -99,7 +110,7 @@ class Drive:
             from trainer.importers.blind_motion import find_events, read_events
 
             if events := self.options.events or find_events(self.path):
-                self._note(f"Labels are from {events.name}.")
+                self.note(f"Labels are from {events.name}.")
                 return self._within(read_events(events, found.first_s, found.shift_s), events, found)
         if found.coded_labels or not found.has_presses:
             return list(found.coded_labels)
@@ -117,13 +128,13 @@ class Drive:
                 "Use the drive's own timestamps."
             )
         if outside:
-            self._note(
+            self.note(
                 f"Labels in {path.name} lie outside the drive: {len(outside)}, "
                 f"the first at {outside[0].start:.3f}."
             )
         return spans
 
-    def _note(self, note: str) -> None:
+    def note(self, note: str) -> None:
         if note not in self.notes:
             self.notes.append(note)
             if self._tell:
@@ -133,10 +144,7 @@ class Drive:
 def open_drives(
     paths: Iterable[Path], options: ReadOptions = NO_OPTIONS, tell: Tell | None = None
 ) -> list[Drive]:
-    """Each path is a drive, or a folder of them. A drive that is given twice counts once.
-
-    Only drives that share a name or a size are read to compare them; `distinct` compares all.
-    """
+    """Each path is a drive, or a folder of them. A path that is given twice counts once."""
     paths = [Path(path) for path in paths]
     found: dict[Path, Path] = {}
     for path in paths:
@@ -144,28 +152,9 @@ def open_drives(
             found.setdefault(drive.resolve(), drive)
     if paths and not found:
         raise RoadpulseError(f"{paths[0]}: this is a label file. Give the drive beside it.")
-    drives = [Drive(path, options, tell) for path in found.values()]
-    marks = {it: (it.name, "recorded" if it.is_recorded else it.path.stat().st_size) for it in drives}
-    counts = Counter(mark for pair in marks.values() for mark in pair)
-    suspects = [drive for drive in drives if any(counts[mark] > 1 for mark in marks[drive])]
-    copies = set(suspects) - set(distinct(suspects))
-    return [drive for drive in drives if drive not in copies]
+    return [Drive(path, options, tell) for path in found.values()]
 
 
 def labelled_first(drives: Iterable[Drive]) -> list[Drive]:
     """Of copies only the first counts, so it should be the one with a label file."""
     return sorted(drives, key=lambda drive: not labels_path(drive.path).exists())
-
-
-def distinct(drives: list[Drive]) -> list[Drive]:
-    """One drive for each id, by preference one with a label file. Unreadable ones stay, to be reported."""
-    firsts: dict[object, Drive] = {}
-    for drive in labelled_first(drives):
-        try:
-            first = firsts.setdefault(drive.info.id, drive)
-        except (RoadpulseError, OSError):
-            first = firsts[drive] = drive
-        if first is not drive:
-            drive._note(f"Passed over, since it is the same drive as {first.path}.")
-    kept = set(firsts.values())
-    return [drive for drive in drives if drive in kept]

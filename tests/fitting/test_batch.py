@@ -1,3 +1,4 @@
+import gzip
 import os
 import shutil
 import signal
@@ -11,7 +12,7 @@ from tests.support import run
 from trainer import batch
 from trainer.classify import Run, Runs
 from trainer.cli import main
-from trainer.drives import open_drives
+from trainer.drives import Drive, open_drives
 from trainer.fitting.fit import fit
 from trainer.fitting.options import Options
 
@@ -35,6 +36,14 @@ def test_one_bad_drive_is_reported_and_the_rest_are_classified(road_folder, tmp_
     result = run(main, "classify", folder, "--out", tmp_path / "found.jsonl", status=1)
     assert "drive-2" in result.stderr
     assert len({finding.drive for finding in read_findings(tmp_path / "found.jsonl")}) == 2
+
+
+def test_a_copy_counts_once_and_is_named(road_folder, tmp_path):
+    original = shutil.copy(road_folder / "drive-1.csv.gz", tmp_path / "a.csv.gz")
+    (tmp_path / "b.csv").write_bytes(gzip.decompress(original.read_bytes()))
+    result = run(main, "classify", tmp_path, "--out", tmp_path / "found.jsonl")
+    assert f"b.csv: Passed over, since it is the same drive as {original}" in result.stderr
+    assert list(read_findings(tmp_path / "found.jsonl")) == list(Run(Drive(original)))
 
 
 def test_processes_give_the_same_findings(road_folder, monkeypatch):

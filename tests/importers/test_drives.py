@@ -1,6 +1,5 @@
 import gzip
 import json
-import shutil
 
 import numpy as np
 import pytest
@@ -75,7 +74,7 @@ def test_a_file_longer_than_what_is_kept_streams_the_same_samples(tmp_path, monk
 
 def test_only_drives_are_found_in_a_folder_and_each_once(tmp_path):
     table = saved.clean()[:500]
-    shutil.copy(save(tmp_path / "a.csv", table), tmp_path / "b.csv")
+    save(tmp_path / "b.csv", table)
     record(tmp_path / "car", table, "parked")
     record(tmp_path / ".partial", table, "parked")
     record(tmp_path / "emptied", table[:0], "parked")

@@ -27,7 +27,9 @@ def command(
     spare_recordings(drives, out)
     name = check_vehicle_name(vehicle) if vehicle else None
     with progress_bar() as progress:
-        runs = Runs(drives, load_model(model_file), vehicle=name, cluster=cluster, progress=progress)
+        runs = Runs(
+            drives, load_model(model_file), vehicle_of=lambda _: name, cluster=cluster, progress=progress
+        )
         export_findings(runs, out)
     for note in runs.notes:
         tell(note)

@@ -1,7 +1,6 @@
 """Our own format, a few minutes at a time: drive folders as written, and files that need no mending."""
 
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
@@ -14,6 +13,7 @@ from roadpulse.files import replace_file
 from roadpulse.samples import Samples
 from roadpulse.tables.sources import LONGEST_LINE, PIECE_BYTES, Source, check_size
 from roadpulse.tables.times import UNIX_YEARS_S
+from trainer.ahead import ahead
 from trainer.importers import fixes, physics
 from trainer.importers.clocks import POSSIBLE_STEP_S, STRAY_S
 from trainer.importers.units import SURE_RATIOS
@@ -41,22 +41,18 @@ def _parse(header: bytes, rows: bytes) -> Samples:
 def file_blocks(path: Path, skip: int = 0) -> Iterator[Samples]:
     """All but the first `skip` blocks, unchecked."""
     total, packed = 0, path.stat().st_size
-    with Source.of(path).open() as stream, ThreadPoolExecutor(1) as inflater:
-
-        def piece() -> bytes:
-            return stream.read(PIECE_BYTES) + stream.readline(LONGEST_LINE)
-
-        header, number = stream.readline(LONGEST_LINE), 0
+    with Source.of(path).open() as stream:
+        header = stream.readline(LONGEST_LINE)
         if not header.startswith(tuple(name.encode() for name in files.COLUMNS)):
             raise NeedsMending
-        coming = inflater.submit(piece)
-        while rows := coming.result():
-            coming = inflater.submit(piece)  # on another core, while this one is parsed
-            check_size(path, total := total + len(rows), packed)
-            if not rows.endswith(b"\n"):
-                raise NeedsMending
-            if (number := number + 1) > skip:
-                yield _parse(header, rows)
+        pieces = iter(lambda: stream.read(PIECE_BYTES) + stream.readline(LONGEST_LINE), b"")
+        with ahead(pieces) as inflated:
+            for number, rows in enumerate(inflated):
+                check_size(path, total := total + len(rows), packed)
+                if not rows.endswith(b"\n"):
+                    raise NeedsMending
+                if number >= skip:
+                    yield _parse(header, rows)
 
 
 def checked_blocks(path: Path) -> Iterator[Samples]:

@@ -43,10 +43,12 @@ class Reading:
 _kept: tuple[Reading | None, list[Samples]] = (None, [])
 
 
-def survey(blocks: Iterable[Samples], keep_rows: float = 0) -> tuple[Reading, list[Samples]]:
-    """The id depends on the samples alone, not on how they are cut into blocks or spelt in a file."""
-    reading, kept = Reading(), []
-    hashes = [hashlib.sha256() for _ in range(4)]
+def surveyed(blocks: Iterable[Samples], reading: Reading) -> Iterator[Samples]:
+    """The same blocks. `reading` grows with them, and gets its id at their end.
+
+    The id depends on the samples alone, not on how they are cut into blocks or spelt in a file.
+    """
+    hashes, is_timed = [hashlib.sha256() for _ in range(4)], False
     for block in blocks:
         fixed = np.flatnonzero(np.isfinite(block.lat) | np.isfinite(block.speed_mps))
         fixes = np.column_stack([it[fixed] for it in (block.time_s, block.lat, block.lon, block.speed_mps)])
@@ -56,17 +58,27 @@ def survey(blocks: Iterable[Samples], keep_rows: float = 0) -> tuple[Reading, li
                 digest.update(np.add(part, 0.0, order="C").data)  # -0.0 and 0.0 are one number
         if not reading.rows:
             reading.first_s = float(block.time_s[0])
-        if reading.utc_offset_s is None and len(timed := np.flatnonzero(np.isfinite(block.gps_time_s))):
-            reading.utc_offset_s = float(block.gps_time_s[timed[0]] - block.time_s[timed[0]])
+            reading.utc_offset_s = 0.0 if unix_unit(reading.first_s) == "s" else None
+        if not is_timed and len(timed := np.flatnonzero(np.isfinite(block.gps_time_s))):
+            reading.utc_offset_s, is_timed = float(block.gps_time_s[timed[0]] - block.time_s[timed[0]]), True
         reading.last_s = float(block.time_s[-1])
         reading.has_presses |= bool(block.buttons.any())
         reading.rows += len(block)
-        if reading.rows <= keep_rows:
-            kept.append(block)
-    if reading.utc_offset_s is None and unix_unit(reading.first_s) == "s":
-        reading.utc_offset_s = 0.0
+        yield block
     reading.id = hashlib.sha256(b"".join(digest.digest() for digest in hashes)).hexdigest()[:16]
-    return reading, kept
+
+
+def survey(blocks: Iterable[Samples], keep_rows: float = 0) -> tuple[Reading, list[Samples]]:
+    reading = Reading()
+    return reading, [block for block in surveyed(blocks, reading) if reading.rows <= keep_rows]
+
+
+def may_be_plain(path: Path, options: ReadOptions) -> bool:
+    """Whether `native.checked_blocks` is worth a try."""
+    harmless = replace(
+        options, date_order=None, utc_offset_h=None, events=None, surface_codes=(), event_codes=()
+    )
+    return path.is_file() and harmless == ReadOptions()
 
 
 def read_file(path: Path, options: ReadOptions) -> Reading:
@@ -89,10 +101,7 @@ def file_blocks(path: Path, options: ReadOptions, reading: Reading) -> Iterator[
 
 
 def _read(path: Path, options: ReadOptions) -> tuple[Reading, list[Samples]]:
-    harmless = replace(
-        options, date_order=None, utc_offset_h=None, events=None, surface_codes=(), event_codes=()
-    )
-    if path.is_file() and harmless == ReadOptions():
+    if may_be_plain(path, options):
         with suppress(native.NeedsMending):
             return survey(native.checked_blocks(path), KEPT_ROWS)
     from trainer.importers.foreign import read_foreign

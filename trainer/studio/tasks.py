@@ -1,7 +1,6 @@
 """What a job's process does: `trainer fit`, `evaluate` and `classify`, with results that a page can show."""
 
 import base64
-from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -13,7 +12,7 @@ from roadpulse.model import Model
 from trainer import summary
 from trainer.batch import Progress
 from trainer.classify import Runs
-from trainer.drives import Drive, distinct, open_drives
+from trainer.drives import Drive, open_drives
 from trainer.evaluate import evaluate
 from trainer.fitting.options import Options, Selection
 from trainer.fitting.result import KindResult, Result
@@ -66,25 +65,22 @@ def score(root: Path, keys: list[str], tests: list[str], progress: Progress) -> 
 def check(root: Path, key: str, vehicles: Mapping[str, str | None], progress: Progress) -> None:
     """`vehicles` has the drives to classify, each with the vehicle that the user gave it."""
     folder = Folder(root)
-    model, drives = models.load(folder, key), distinct(_open(folder, list(vehicles)))
-    notes: list[str] = []
-    counts: Counter[str] = Counter()
+    runs = Runs(
+        _open(folder, list(vehicles)),
+        models.load(folder, key),
+        vehicle_of=lambda drive: vehicles[folder.key(drive.path)],
+        progress=progress,
+    )
 
     def findings() -> Iterator[Finding]:
-        for done, drive in enumerate(drives):
-            progress(f"Classifying {drive.name}", done, len(drives))
-            runs = Runs([drive], model, vehicle=vehicles[folder.key(drive.path)])
-            try:
-                yield from runs
-            except RoadpulseError as error:
-                notes.append(folder.shorten(str(error)))
-            notes.extend(runs.notes)
-            counts.update(runs.counts)
-        if not counts:
-            raise RoadpulseError(notes[0] if notes else "Nothing was found. Choose longer drives.")
+        yield from runs
+        if not runs.counts:
+            raise RoadpulseError([*runs.failures, "Nothing was found. Choose longer drives."][0])
 
+    progress("Classifying", 0, len(vehicles))
     export_findings(findings(), folder.own("check.jsonl"))
-    models.save_check(folder, {"model": key, "drives": list(vehicles), "counts": counts, "notes": notes})
+    notes = [folder.shorten(note) for note in runs.failures + runs.notes]
+    models.save_check(folder, {"model": key, "drives": list(vehicles), "counts": runs.counts, "notes": notes})
 
 
 def _open(folder: Folder, keys: Sequence[str]) -> list[Drive]:
