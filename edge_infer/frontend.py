@@ -18,6 +18,7 @@ GAP_PERIODS = 5.0
 SHORTEST_GAP_S = 0.06
 LASTING_S = 60.0  # a shorter mounting was the phone on its way to the holder
 ENOUGH_FORWARD_EVIDENCE = 300.0
+POSSIBLE_GRAVITY_MPS2 = (5.0, 20.0)
 
 
 def rate_hz(time_s: Floats) -> float:
@@ -30,6 +31,16 @@ def rate_hz(time_s: Floats) -> float:
 def gap_s(rate_hz: float) -> float:
     """A longer step between two samples is a gap."""
     return max(SHORTEST_GAP_S, GAP_PERIODS / rate_hz)
+
+
+def _check_gravity(accel_mps2: Floats) -> None:
+    """Zeros pass: a sensor that is stuck for a while must not cost the rest of the drive."""
+    sizes = np.sort(np.linalg.norm(accel_mps2[accel_mps2.any(axis=1)], axis=1))
+    if len(sizes) and not POSSIBLE_GRAVITY_MPS2[0] < sizes[len(sizes) // 2] < POSSIBLE_GRAVITY_MPS2[1]:
+        raise RoadpulseError(
+            f"The first accelerations measure {sizes[len(sizes) // 2]:.3g}, not about 9.8. "
+            "Give them in m/s², with gravity."
+        )
 
 
 class Frontend:
@@ -83,6 +94,7 @@ class Frontend:
             opening = waiting[
                 : int(np.searchsorted(waiting.time_s, waiting.time_s[0] + OPENING_S, "right")) + 1
             ]
+            _check_gravity(opening.accel_mps2)
             self.sensors = Sensors(rate_hz(opening.time_s), opening.gyro_radps is not None)
             self.mounting = Mounting(self._start, opening.accel_mps2)
             self._released_s = waiting.time_s[0]

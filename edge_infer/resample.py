@@ -5,12 +5,14 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 from edge_infer.motion import Motion
-from roadpulse.arrays import Bools, Columns, Floats
+from roadpulse.arrays import Bools, Columns, Floats, Ints
 
 HALF_LENGTH_CYCLES = 3.0  # of the cut-off: the filter's look-ahead
 POINTS_PER_CYCLE = 8  # so many that a straight line between two loses at most 8% at the cut-off
+PIECE_ROWS = 256  # filtered at once, so that their windows stay in the processor's cache
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,13 +27,13 @@ class Grid(Columns):
 
 @lru_cache(maxsize=32)
 def _phases(input_rate_hz: float, bandwidth_hz: float) -> Floats:
-    """A windowed sinc for each fraction of an input step."""
+    """A column with a windowed sinc for each fraction of an input step, from none of it to all."""
     cutoff = min(bandwidth_hz / input_rate_hz, 0.5)
     half, count = math.ceil(HALF_LENGTH_CYCLES / cutoff), math.ceil(POINTS_PER_CYCLE * cutoff)
-    offsets = np.arange(-half, half + 1) - np.arange(count)[:, None] / count
+    offsets = np.arange(-half, half + 2)[:, None] - np.arange(count + 1) / count
     reach = np.clip(offsets * cutoff / HALF_LENGTH_CYCLES, -1, 1)
     taps: Floats = np.sinc(2 * cutoff * offsets) * np.cos(np.pi / 2 * reach) ** 2
-    return np.asarray(taps / taps.sum(axis=1, keepdims=True))
+    return np.asarray(taps / taps.sum(axis=0))
 
 
 class Resampler:
@@ -42,7 +44,7 @@ class Resampler:
 
     def __init__(self, input_rate_hz: float, rate_hz: float, bandwidth_hz: float) -> None:
         self._rate_hz, self._phases = rate_hz, _phases(input_rate_hz, bandwidth_hz)
-        self._half = self._phases.shape[1] // 2
+        self._half = len(self._phases) // 2 - 1
         self._held: Grid | None = None
         self._origin_s, self._count = 0.0, 0
 
@@ -71,19 +73,23 @@ class Resampler:
             return rows[:0]
         before = inner_s.searchsorted(time_s, "right") - 1
         share = (time_s - inner_s[before]) / (inner_s[before + 1] - inner_s[before])
-        phase, weight = np.divmod(share * len(self._phases), 1.0)
-        points = before * len(self._phases) + phase.astype(int)
-        signals = np.empty((len(time_s), rows.signals.shape[1]))
-        for channel, values in enumerate(rows.signals.T):
-            fine = np.column_stack([np.correlate(values, taps) for taps in self._phases]).ravel()
-            signals[:, channel] = fine[points] + weight * (fine[points + 1] - fine[points])
         at = before + half
         distance_m = rows.distance_m[at] + share * (rows.distance_m[at + 1] - rows.distance_m[at])
         return Grid(
             time_s,
             rows.time_s[at + half + 1],
-            signals,
+            self._filtered(rows.signals, before, share),
             rows.speed_mps[at],
             distance_m,
             rows.forward_known[at],
         )
+
+    def _filtered(self, signals: Floats, firsts: Ints, share: Floats) -> Floats:
+        """Only where it is wanted: for each first row, between the two phases that lie around its share."""
+        windows = sliding_window_view(np.ascontiguousarray(signals.T), len(self._phases), axis=1)
+        pieces = (firsts[first : first + PIECE_ROWS] for first in range(0, len(firsts), PIECE_ROWS))
+        fine = np.concatenate([windows[:, piece] @ self._phases for piece in pieces], axis=1)
+        phase, weight = np.divmod(share * (self._phases.shape[1] - 1), 1.0)
+        points = np.arange(len(firsts)) * self._phases.shape[1] + phase.astype(int)
+        low, high = (fine.reshape(len(fine), -1).take(at, axis=1) for at in (points, points + 1))
+        return np.asarray(low + weight * (high - low)).T

@@ -80,8 +80,8 @@ class Model:
                 archive.writestr(zipfile.ZipInfo(name), data, zipfile.ZIP_DEFLATED)
         return buffer.getvalue()
 
-    def save(self, path: Path) -> None:
-        replace_file(path, self.to_bytes())
+    def save(self, path: Path | str) -> None:
+        replace_file(Path(path), self.to_bytes())
 
     @classmethod
     def from_bytes(cls, data: bytes, source: object) -> "Model":
@@ -98,8 +98,8 @@ class Model:
         return cls(parts, manifest.made)
 
     @classmethod
-    def load(cls, path: Path) -> "Model":
-        with path.open("rb") as file:
+    def load(cls, path: Path | str) -> "Model":
+        with Path(path).open("rb") as file:
             return cls.from_bytes(file.read(MAX_BYTES), path)
 
 

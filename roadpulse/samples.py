@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 
 from roadpulse.arrays import Columns, Floats
 from roadpulse.drive import ACCEL_COLUMNS, BUTTON_COLUMNS, COLUMNS, GPS_COLUMNS, GYRO_COLUMNS
+from roadpulse.errors import RoadpulseError
 
 GRAVITY_MPS2 = 9.80665
 
@@ -29,6 +30,8 @@ class Samples(Columns):
     @classmethod
     def from_columns(cls, columns: Mapping[str, ArrayLike]) -> "Samples":
         """From the drive file's column names. Only `timestamp` and the accelerations are required."""
+        if missing := [name for name in ("timestamp", *ACCEL_COLUMNS) if name not in columns]:
+            raise RoadpulseError(f"The samples have no column {missing[0]!r}. Name them as in a drive file.")
         time_s = np.asarray(columns["timestamp"], dtype=float)
 
         def column(name: str, absent: float = np.nan) -> Floats:

@@ -1,8 +1,7 @@
 """The default method for surfaces: an SVM over short cells, smoothed along the road."""
 
 import math
-from dataclasses import replace
-from typing import NamedTuple
+from dataclasses import dataclass, replace
 
 import msgspec
 import numpy as np
@@ -24,12 +23,15 @@ __all__ = ["detector", "self_test"]
 PAUSE_S = 1.5  # a longer time between two cells ends a finding: the car stood
 
 
-class Cell(NamedTuple):
-    start_s: float
-    end_s: float
-    length_m: float
+@dataclass
+class Open:
+    """The cells of the finding that is still growing."""
+
     label: str
-    chance: float
+    start_s: float
+    count: int = 0
+    length_m: float = 0.0
+    chances: float = 0.0  # their sum
 
 
 class SurfaceDetector:
@@ -43,7 +45,7 @@ class SurfaceDetector:
         self._longest_m = settings.window_m - settings.step_m / 2
         self._held: list[Windows] = []  # with the speed and the chances for features
         self._judged = 0  # of the held cells
-        self._open: list[Cell] = []
+        self._open: Open | None = None
         self._covered_s = -math.inf
 
     def feed(self, motion: Motion) -> list[Detection]:
@@ -72,30 +74,32 @@ class SurfaceDetector:
         rows = range(self._judged, max(self._judged, len(cells) - waiting))
         choices, evidence = self._smoother.judge(cells.features[:, 1:], rows)
         table = np.column_stack([cells.start_s, cells.end_s, cells.features[:, 0]]).tolist()
+        readies_s = cells.ready_s.tolist()
         chances, detections = confidences(evidence, self._trust).tolist(), []
         for row, choice, chance in zip(rows, choices.tolist(), chances, strict=True):
             start_s, end_s, speed_mps = table[row]
-            ready_s, label = float(cells.ready_s[row + waiting]), self._classes[choice]
+            ready_s, label = readies_s[row + waiting], self._classes[choice]
             paused = start_s - self._covered_s > max(PAUSE_S, end_s - start_s)
-            if paused or (self._open and self._open[-1].label != label):
+            if paused or (self._open and self._open.label != label):
                 detections += self._finish(ready_s)
             start_s = start_s if paused else self._covered_s
             self._covered_s = max(min(end_s, ready_s), start_s)
-            self._open.append(
-                Cell(start_s, self._covered_s, (self._covered_s - start_s) * speed_mps, label, chance)
-            )
-            if sum(cell.length_m for cell in self._open) >= self._longest_m:
+            self._open = self._open or Open(label, start_s)
+            self._open.count += 1
+            self._open.length_m += (self._covered_s - start_s) * speed_mps
+            self._open.chances += chance
+            if self._open.length_m >= self._longest_m:
                 detections += self._finish(ready_s)
         first = max(0, rows.stop - self._smoother.reach)
         self._held, self._judged = [cells[first:]], rows.stop - first
         return detections
 
     def _finish(self, ready_s: float) -> list[Detection]:
-        cells, self._open = self._open, []
+        cells, self._open = self._open, None
         if not cells:
             return []
-        chance = sum(cell.chance for cell in cells) / len(cells)
-        return [Detection(ready_s, "surface", cells[0].label, chance, cells[0].start_s, cells[-1].end_s)]
+        chance = cells.chances / cells.count
+        return [Detection(ready_s, "surface", cells.label, chance, cells.start_s, self._covered_s)]
 
 
 detector = SurfaceDetector

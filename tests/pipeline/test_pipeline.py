@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy.spatial.transform import Rotation
 
-from edge_infer import Pipeline, estimate_calibration
+from edge_infer import Pipeline, Samples, estimate_calibration
 from roadpulse.errors import RoadpulseError
 from roadpulse.findings import KINDS, decode_finding, encode_finding
 from roadpulse.geo import distance_m
@@ -136,3 +136,8 @@ def test_bad_samples_are_refused(samples):
         Pipeline().feed(samples[np.array([0, 2, 1])])
     with pytest.raises(RoadpulseError, match="lacks an acceleration"):
         Pipeline().feed(replace(samples, accel_mps2=samples.accel_mps2 * np.nan))
+    for accel in (samples.accel_mps2 / 9.81, samples.accel_mps2 - samples.accel_mps2.mean(axis=0)):
+        with pytest.raises(RoadpulseError, match="m/s², with gravity"):
+            Pipeline().feed(replace(samples, accel_mps2=accel))
+    with pytest.raises(RoadpulseError, match="no column 'x-accel'"):
+        Samples.from_columns({"timestamp": [0.0], "ax": [0.0]})
