@@ -48,11 +48,11 @@ def _middle_s(found: Detection) -> float:
 
 def _surface_cases(found: Sequence[Detection], spans: Sequence[Span], track: Track) -> list[Case]:
     """Each stretch against the label of most of its road."""
-    truth, cases = labels_at(spans, "surface", track.time_s), []
-    for stretch in found:
-        first, last = track.rows_at(np.array([stretch.start_s, stretch.end_s]))
-        names, codes = np.unique(truth[first : last + 1], return_inverse=True)
-        true = names[np.bincount(codes, np.nan_to_num(track.speed_mps[first : last + 1]) + 1e-3).argmax()]
+    names, codes = np.unique(labels_at(spans, "surface", track.time_s).astype(str), return_inverse=True)
+    weights, cases = np.nan_to_num(track.speed_mps) + 1e-3, []
+    edges = track.rows_at(np.array([(stretch.start_s, stretch.end_s) for stretch in found]))
+    for stretch, (first, last) in zip(found, edges.tolist(), strict=True):
+        true = str(names[np.bincount(codes[first : last + 1], weights[first : last + 1]).argmax()])
         if true != UNKNOWN:
             cases.append(Case(stretch.start_s, stretch.end_s, true, stretch.label, stretch.confidence))
     return cases

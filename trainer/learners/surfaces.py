@@ -55,12 +55,14 @@ class SurfaceLearner(SnippetLearner):
         smoother = Smoother(self._settings)
         longest_s = np.maximum(PAUSE_S, cells.end_s - cells.start_s)[1:]
         pauses = np.flatnonzero(np.abs(cells.start_s[1:] - cells.end_s[:-1]) > longest_s) + 1
-        choices, evidence = zip(
-            *(smoother.judge(run, range(len(run))) for run in np.split(chances, pauses)), strict=True
-        )
+        # Cells that favour no class keep those on either side of a pause from hearing each other.
+        rows = np.arange(len(cells)) + smoother.reach * pauses.searchsorted(np.arange(len(cells)), "right")
+        spaced = np.ones((rows.max(initial=0) + 1, chances.shape[1]))
+        spaced[rows] = chances
+        choices, evidence = (values[rows] for values in smoother.judge(spaced, range(len(spaced))))
         # A tie, once right and once wrong, keeps a faultless result from claiming certainty.
-        right = np.append(np.concatenate(choices) == truth, [True, False])
-        regression = LogisticRegression(fit_intercept=False).fit(np.vstack([*evidence, TIE, TIE]), right)
+        right = np.append(choices == truth, [True, False])
+        regression = LogisticRegression(fit_intercept=False).fit(np.vstack([evidence, TIE, TIE]), right)
         return np.asarray(regression.coef_[0])
 
     def predict(self, part: Part, examples: Examples) -> Labels:

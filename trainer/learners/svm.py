@@ -13,7 +13,7 @@ from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
 
-from edge_infer.svm import Svm
+from edge_infer.svm import PIECE_ROWS, Svm
 from roadpulse.arrays import Bools, Floats, Ints
 from trainer.fitting.learner import Examples, TooFew
 from trainer.fitting.manova import ManovaSelector
@@ -57,18 +57,24 @@ def fit_pipeline(features: Floats, classes: Ints, recipe: Recipe) -> Pipeline:
     svc = SVC(kernel=recipe.kernel, degree=2, coef0=1, gamma=gamma, C=recipe.penalty, class_weight=weights)
     if recipe.kernel == "rbf" and len(points) <= MOST_FOR_WHOLE_KERNEL:
         # One product of matrices is several times quicker than the solver's own loop over pairs.
-        svc.set_params(kernel=partial(_rbf, gamma=gamma)).fit(points, classes)
+        # The solver keeps the kernel in single precision, so more would be wasted on it.
+        svc.set_params(kernel=partial(_rbf, gamma=gamma, precision=np.float32)).fit(points, classes)
+        svc.set_params(kernel=partial(_rbf, gamma=gamma, precision=np.float64))
         svc.support_vectors_ = points[svc.support_]
     else:
         svc.fit(points, classes)
     return Pipeline([*steps, ("svm", svc)])
 
 
-def _rbf(points: Floats, others: Floats, gamma: float) -> Floats:
+def _rbf(points: Floats, others: Floats, gamma: float, precision: type[np.floating]) -> Floats:
     left = np.column_stack([2 * points, -np.vecdot(points, points), -np.ones(len(points))])
     right = np.column_stack([others, np.ones(len(others)), np.vecdot(others, others)])
-    exponents: Floats = gamma * left @ right.T
-    return np.exp(exponents, out=exponents)
+    scaled, columns = (gamma * left).astype(precision), right.T.astype(precision)
+    kernel = np.empty((len(points), len(others)))
+    for first in range(0, len(points), PIECE_ROWS):
+        exponents = scaled[first : first + PIECE_ROWS] @ columns
+        kernel[first : first + PIECE_ROWS] = np.exp(exponents, out=exponents)
+    return kernel
 
 
 def export(pipeline: Pipeline, test_features: Floats) -> Arrays:
