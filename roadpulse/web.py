@@ -1,16 +1,29 @@
 """What the studio's and the fleet's web servers share. Not for the car."""
 
+import io
 import re
 import socket
+import tempfile
+import zipfile
+from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
+import msgspec
 import uvicorn
+from fastapi import APIRouter, Request, Response
+from fastapi.responses import FileResponse
+from fastapi.staticfiles import StaticFiles
 from starlette.datastructures import Headers, MutableHeaders
 from starlette.types import ASGIApp, Message, Scope, Send
 
+from roadpulse.browser import COMMON, leaflet_folder
 from roadpulse.errors import RoadpulseError
 
 LOOPBACK_HOST = re.compile(r"(localhost|127\.0\.0\.1|\[::1\])(:\d+)?", re.IGNORECASE)
+BYTES = "application/octet-stream"
+RECHECK = {"Cache-Control": "private, no-cache"}
+POLICY = {"Content-Security-Policy": "default-src 'self'; img-src * data:; base-uri 'none'"}
 
 
 def listen(address: str, port: int) -> socket.socket:
@@ -53,3 +66,45 @@ def with_headers(send: Send, defaults: dict[str, str]) -> Send:
         await send(message)
 
     return sending
+
+
+def page_routes(static: Path) -> APIRouter:
+    """For the page that lies in `static`, and the files that all pages share."""
+    routes = APIRouter()
+    folders = {"static": static, "common": COMMON, "leaflet": leaflet_folder()}
+    servers = {name: StaticFiles(directory=folder) for name, folder in folders.items()}
+
+    @routes.get("/")
+    def page() -> Response:
+        return FileResponse(static / "index.html", headers=RECHECK | POLICY)
+
+    async def file(path: str, request: Request) -> Response:
+        response = await servers[request.scope["path"].split("/")[1]].get_response(path, request.scope)
+        response.headers.update(RECHECK)
+        if path.endswith(".js"):  # Windows may know them as plain text
+            response.headers["Content-Type"] = "text/javascript"
+        return response
+
+    for name in folders:
+        routes.add_api_route(f"/{name}/{{path:path}}", file)
+    return routes
+
+
+def as_json(value: object) -> Response:
+    return Response(msgspec.json.encode(value), media_type="application/json", headers=RECHECK)
+
+
+def download(name: str, write: Callable[[Path], object]) -> Response:
+    """What `write` makes of a path with this name. Several files, such as a Shapefile's, come in one zip."""
+    with tempfile.TemporaryDirectory() as folder:
+        write(path := Path(folder, name))
+        parts = sorted(path.parent.iterdir())
+        name, body = (name, path.read_bytes()) if parts == [path] else (f"{path.stem}.zip", _zipped(parts))
+    return Response(body, media_type=BYTES, headers={"Content-Disposition": f'attachment; filename="{name}"'})
+
+
+def _zipped(paths: list[Path]) -> bytes:
+    with zipfile.ZipFile(buffer := io.BytesIO(), "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
+        for path in paths:
+            archive.write(path, path.name)
+    return buffer.getvalue()

@@ -10,7 +10,7 @@ from fleet.defects.judging import OPEN_STATES, URGENT_H
 from fleet.defects.verdicts import STRUCTURES, standing
 from fleet.exports import describe, iso_day
 from fleet.handle import Fleet
-from roadpulse.maps.colours import colour_of, colours_of
+from roadpulse.maps.colours import colours_of
 
 GROUPS: dict[str, Callable[[Defect], bool]] = {
     "open": lambda defect: defect.state in OPEN_STATES and defect.label not in STRUCTURES,
@@ -44,7 +44,7 @@ def repair_list(
         ],
         "verdicts": _verdicts(fleet, chosen, now_s) if any(each.id == chosen for each in listed) else [],
         "pins": [(d.id, round(d.lat, 6), round(d.lon, 6), d.label, d.urgent) for d in found],
-        "colours": colours_of({defect.label for defect in defects}) | {"swerve": colour_of("avoidance")},
+        "colours": colours_of({defect.label for defect in defects}),
         "urgent_h": URGENT_H,
         "precision": {"repaired": checked.repaired, "checked": sum(checked)},
         "totals": {

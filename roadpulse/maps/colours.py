@@ -4,6 +4,8 @@ import zlib
 from bisect import bisect_right
 from collections.abc import Iterable
 
+from roadpulse.findings import Finding
+
 FINE = "#0072b2"
 GREY = "#9aa3ad"
 KNOWN = {
@@ -55,5 +57,8 @@ def colours_of(labels: Iterable[str]) -> dict[str, str]:
     return colours
 
 
-def roughness_band(iri_m_per_km: float) -> str:
-    return list(ROUGHNESS_BANDS)[bisect_right(ROUGHNESS_EDGES_M_PER_KM, iri_m_per_km)]
+def class_of(finding: Finding) -> str:
+    """What it is drawn as."""
+    if finding.value is None:
+        return finding.label or "driven"
+    return list(ROUGHNESS_BANDS)[bisect_right(ROUGHNESS_EDGES_M_PER_KM, finding.value)]

@@ -19,10 +19,9 @@ def export_findings(findings: Iterable[Finding], path: Path) -> None:
         with replacing(path) as file:
             file.writelines(encode_finding(finding) + b"\n" for finding in findings)
     elif extension == ".html":
-        from roadpulse.maps.finding_map import overlays_of
-        from roadpulse.maps.page import map_page
+        from roadpulse.maps.finding_map import findings_page
 
-        replace_file(path, map_page(path.stem, overlays_of(list(findings))).encode())
+        replace_file(path, findings_page(path.stem, list(findings)).encode())
     else:
         from roadpulse.maps.finding_layers import layers_of
         from roadpulse.maps.layers import write_layers

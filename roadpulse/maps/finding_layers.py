@@ -5,8 +5,7 @@ from collections.abc import Sequence
 import shapely
 
 from roadpulse.findings import KINDS, Finding
-from roadpulse.maps.colours import colours_of
-from roadpulse.maps.finding_map import class_of
+from roadpulse.maps.colours import class_of, colours_of
 from roadpulse.maps.layers import Layer
 
 COMMON = (

@@ -1,12 +1,12 @@
-"""Findings as overlays of the map."""
+"""Findings as a map in one HTML file."""
 
 from collections.abc import Sequence
 from datetime import UTC, datetime
 
 from roadpulse.findings import Finding
 from roadpulse.labels import DEFAULT_LABELS
-from roadpulse.maps.colours import GREY, ROUGHNESS_BANDS, colours_of, roughness_band
-from roadpulse.maps.page import Group, Mark, Overlay
+from roadpulse.maps.colours import GREY, ROUGHNESS_BANDS, class_of, colours_of
+from roadpulse.maps.page import Group, Mark, Overlay, map_page
 
 TITLES = {  # from the bottom of the map to its top
     "pass": "Route",
@@ -27,12 +27,15 @@ LAST_DATE_S = 253_402_300_799
 ORDER = [*ROUGHNESS_BANDS, *(label for labels in DEFAULT_LABELS.values() for label in labels)]
 
 
-def class_of(finding: Finding) -> str:
-    """What it is drawn as."""
-    return roughness_band(finding.value) if finding.value is not None else finding.label or "driven"
+def findings_page(title: str, findings: Sequence[Finding]) -> str:
+    """It carries the starter's warning, since the file is passed on without what the command said."""
+    starters = {finding.kind for finding in findings if finding.starter}
+    kinds = " and ".join(f"{kind}s" for kind in ("surface", "event") if kind in starters)
+    note = kinds and f"The {kinds} are the starter model's, which knows only simulated roads."
+    return map_page(title, _overlays(findings), note)
 
 
-def overlays_of(findings: Sequence[Finding]) -> list[Overlay]:
+def _overlays(findings: Sequence[Finding]) -> list[Overlay]:
     colours = colours_of(map(class_of, findings)) | {"driven": GREY}
     groups: dict[str, dict[str, list[Mark]]] = {kind: {} for kind in TITLES}
     for finding in findings:

@@ -81,7 +81,7 @@ def test_the_map_works_offline_and_keeps_labels_as_text(tmp_path, page):
     page.on("request", lambda request: requests.append(request.url))
     page.goto((tmp_path / "map.html").as_uri())
     assert HOSTILE in page.locator("#legend").inner_text()
-    assert page.locator("#unplaced").inner_text() == "1 with no position are not drawn."
+    assert page.locator("#unplaced").inner_text() == "Not drawn: 1 finding with no position."
     page.locator("#map").click()
     assert "Severity 2.5" in page.locator(".leaflet-popup").inner_text()
     page.get_by_label("Estimated roughness").check()

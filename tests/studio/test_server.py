@@ -1,14 +1,17 @@
 """The studio's promises about its folder, its guard and its jobs."""
 
 import socket
+import threading
 import uuid
 from dataclasses import replace
 
+import httpx
 import numpy as np
 import psutil
 import pytest
-from starlette.testclient import TestClient
+import uvicorn
 
+from roadpulse import web
 from roadpulse.errors import RoadpulseError
 from roadpulse.label_files import read_labels
 from roadpulse.labels import Span
@@ -23,7 +26,7 @@ from trainer.studio.routes import make_app
 from trainer.studio.serving import guarded
 
 
-class InProcess(TestClient):
+class InProcess(httpx.Client):
     ask = Studio.ask
 
     def drop(self, files):
@@ -47,7 +50,15 @@ def folder(tmp_path, samples):
 
 @pytest.fixture
 def studio(folder):
-    return InProcess(guarded(make_app(Folder(folder), Jobs())), base_url="http://localhost:8470/api/")
+    server = uvicorn.Server(web.quiet_config(guarded(make_app(Folder(folder), Jobs()))))
+    listener = web.listen("127.0.0.1", 0)
+    thread = threading.Thread(target=server.run, args=([listener],))
+    thread.start()
+    url = f"http://127.0.0.1:{listener.getsockname()[1]}/api/"
+    with InProcess(base_url=url, headers={"Host": "localhost:8470"}, timeout=120, trust_env=False) as client:
+        yield client
+    server.should_exit = True
+    thread.join()
 
 
 @pytest.mark.parametrize(

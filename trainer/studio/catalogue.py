@@ -16,7 +16,7 @@ from roadpulse.maps.colours import colours_of
 from roadpulse.messages import check_vehicle_name
 from trainer.drives import Drive
 from trainer.inspection import describe, inspect_drive
-from trainer.studio.folder import VIDEO_SUFFIXES, Folder, Remarks, companions_stamp, drive_stamp, stamp
+from trainer.studio.folder import SAID, VIDEO_SUFFIXES, Folder, Remarks, companions_stamp, drive_stamp, stamp
 from trainer.studio.opened import known_drive
 
 OUTLINE_POINTS = 400
@@ -83,5 +83,5 @@ def remark(folder: Folder, key: str, changes: dict[str, Any]) -> None:
     if new.video:
         folder.file(new.video, VIDEO_SUFFIXES)
     with folder.remarking(key) as remarks:
-        for name in changes.keys() & {"vehicle", "role", "video", "video_offset_s"}:
+        for name in changes.keys() & SAID:
             setattr(remarks, name, getattr(new, name))

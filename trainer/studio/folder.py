@@ -23,6 +23,7 @@ DRIVE_SUFFIXES = (*TABLE_SUFFIXES, ".zip")
 VIDEO_SUFFIXES = (".mp4", ".m4v", ".mov", ".webm", ".mkv", ".ogv")
 COMPANION_SUFFIXES = (".gpx", ".json")  # importers look for these beside a drive
 Role = Literal["training", "test", "unlabelled"]
+SAID = ("vehicle", "role", "video", "video_offset_s")  # the remarks that the user sets by hand
 
 
 class Remarks(msgspec.Struct, omit_defaults=True):
@@ -46,7 +47,7 @@ class Contents(NamedTuple):
 
     drives: list[str]  # and tables that may be none
     videos: list[str]
-    models: list[str]
+    models: list[str]  # the newest last
     companions: list[str]
     links_out: list[str]
 
@@ -121,6 +122,7 @@ class Folder:
                 found.drives.append(key)
             elif path.is_file() and not key.lower().endswith(SUFFIX):
                 next((keys for ends, keys in lists.items() if key.lower().endswith(ends)), []).append(key)
+        found.models.sort(key=lambda key: (self.root / key).stat().st_mtime_ns)
         return found
 
     def _walk(self, folder: Path) -> Iterator[Path]:

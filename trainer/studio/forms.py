@@ -10,11 +10,14 @@ from typing import Any
 import click
 
 from roadpulse.errors import RoadpulseError
+from roadpulse.label_files import labels_path, write_labels
+from roadpulse.labels import Span
 from trainer.commands import fit
-from trainer.drives import Drive, ReadOptions
+from trainer.drives import Drive, ReadOptions, write_drive_file
 from trainer.fitting.options import Options
 from trainer.importers.convert import import_drive
-from trainer.studio.folder import COMPANION_SUFFIXES, Folder, free_path
+from trainer.studio.folder import COMPANION_SUFFIXES, SAID, Folder, free_path
+from trainer.studio.opened import known_drive
 
 Answers = Mapping[str, Sequence[str]]  # by the option's name in Python
 READING = [field.name for field in fields(ReadOptions)]
@@ -65,14 +68,34 @@ def import_with(folder: Folder, key: str, answers: Answers) -> str:
         for name in answers.keys() & {"gpx", "events"}
     }
     drive = Drive(folder.drive(key), ReadOptions(**_parse({**answers, **files}, READING)[1]))
-    copy = folder.key(import_drive(drive, free_path(folder.path("imported"), drive.name, ".csv.gz")))
+    target = free_path(folder.path("imported"), drive.name, ".csv.gz")
+    if spans := _labels_on_new_clock(drive):
+        target.parent.mkdir(exist_ok=True)
+        write_drive_file(target, drive.blocks())
+        write_labels(labels_path(target), spans)
+    else:
+        import_drive(drive, target)
     with folder.remarking(key) as old:
-        old.imported_as = copy
-    with folder.remarking(copy) as new:
-        new.vehicle, new.role, new.video, new.video_offset_s = (
-            old.vehicle,
-            old.role,
-            old.video,
-            old.video_offset_s,
-        )
-    return copy
+        old.imported_as = folder.key(target)
+    with folder.remarking(folder.key(target)) as new:
+        for name in SAID:
+            setattr(new, name, getattr(old, name))
+    return folder.key(target)
+
+
+def _labels_on_new_clock(drive: Drive) -> list[Span]:
+    """Labels made before an answer such as `--start` changed the times must stay with their samples."""
+    if not labels_path(drive.path).exists():
+        return []
+    try:
+        before = known_drive(drive.path)
+        spans, old = before.labels(), before.reading
+    except RoadpulseError:  # the labels were not made on the file as it was read before
+        return []
+    new = drive.reading
+    stretch = (new.last_s - new.first_s) / (old.last_s - old.first_s or 1)
+
+    def moved(time_s: float) -> float:
+        return round(new.first_s + (time_s - old.first_s) * stretch, 3)
+
+    return [span._replace(start=moved(span.start), end=moved(span.end)) for span in spans]

@@ -1,9 +1,7 @@
 """The models in the folder, the figures kept about them, and the findings of the last check."""
 
-import io
 import re
-import tempfile
-import zipfile
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -11,12 +9,12 @@ import msgspec
 
 from roadpulse.errors import RoadpulseError
 from roadpulse.files import replace_file
-from roadpulse.findings import read_findings
+from roadpulse.findings import Finding, read_findings
 from roadpulse.formats import decode
 from roadpulse.label_files import labels_path
-from roadpulse.maps.export import export_findings
 from roadpulse.model import Model
 from trainer.classify import load_model
+from trainer.drives import Drive
 from trainer.studio.folder import FORMAT, Folder, stamp
 
 STARTER = ""  # in place of a key
@@ -25,6 +23,10 @@ MODEL_NAME = re.compile(r"\w[\w -]{0,59}")
 
 def load(folder: Folder, key: str) -> Model:
     return load_model(None if key == STARTER else folder.file(key, (".model",)))
+
+
+def was_fitted_on(model: Model, drive: Drive) -> bool:
+    return any(it.get("drive") == drive.info.id for it in model.made.get("inputs", ()))
 
 
 def new_key(folder: Folder, name: str) -> str:
@@ -64,19 +66,10 @@ def last_check(folder: Folder) -> dict[str, Any] | None:
     return _read(folder.own("check.json"))
 
 
-def export_check(folder: Folder, extension: str) -> tuple[str, bytes]:
-    """A file's name and content. A shapefile's many files come in one zip."""
-    if not re.fullmatch(r"\w+", extension) or last_check(folder) is None:
-        raise RoadpulseError("There are no such findings yet. Classify some drives first.")
-    with tempfile.TemporaryDirectory(dir=folder.own("check.json").parent) as scratch:
-        path = Path(scratch) / f"Findings.{extension}"
-        export_findings(read_findings(folder.own("check.jsonl")), path)
-        if extension != "shp":
-            return path.name, path.read_bytes()
-        with zipfile.ZipFile(buffer := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
-            for part in sorted(path.parent.iterdir()):
-                archive.write(part, part.name)
-        return "Findings.zip", buffer.getvalue()
+def checked_findings(folder: Folder) -> Iterator[Finding]:
+    if last_check(folder) is None:
+        raise RoadpulseError("There are no findings yet. Classify some drives first.")
+    return read_findings(folder.own("check.jsonl"))
 
 
 def _save(path: Path, view: dict[str, Any]) -> None:

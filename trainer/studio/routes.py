@@ -1,6 +1,5 @@
 """The addresses of the page, its files and its data. Drives, models and videos are named by their keys."""
 
-import mimetypes
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Annotated, Any
@@ -8,11 +7,12 @@ from typing import Annotated, Any
 import msgspec
 from fastapi import Body, FastAPI, Request, Response
 from fastapi.responses import FileResponse, HTMLResponse, JSONResponse
-from fastapi.staticfiles import StaticFiles
 from starlette.requests import ClientDisconnect
 
 from roadpulse.errors import RoadpulseError
-from roadpulse.maps.assets import leaflet_folder
+from roadpulse.maps.export import EXTENSIONS, export_findings
+from roadpulse.maps.finding_map import findings_page
+from roadpulse.web import BYTES, as_json, download, page_routes
 from trainer.studio import catalogue, dropping, forms, models
 from trainer.studio.channels import curve
 from trainer.studio.folder import VIDEO_SUFFIXES, Folder
@@ -21,8 +21,6 @@ from trainer.studio.labelling import Conflict, Edit, Labeller
 from trainer.studio.opened import Shelf
 from trainer.studio.review import review
 
-STATIC = Path(__file__).parent / "static"
-BYTES = "application/octet-stream"
 # Saved pages carry their scripts inside. The sandbox keeps them from the studio's data.
 SAVED_PAGE = {"Content-Security-Policy": "sandbox allow-scripts allow-popups allow-popups-to-escape-sandbox"}
 Keys = Annotated[list[str], Body()]
@@ -36,21 +34,9 @@ class Training:
     options: dict[str, list[str]] = field(default_factory=dict)
 
 
-def _json(value: object) -> Response:
-    return Response(
-        value if isinstance(value, bytes) else msgspec.json.encode(value), media_type="application/json"
-    )
-
-
 def make_app(folder: Folder, jobs: Jobs) -> FastAPI:
     app = FastAPI(openapi_url=None)  # its pages would load scripts from elsewhere
-    mimetypes.add_type("text/javascript", ".js")  # Windows may know them as plain text
-    app.mount("/static", StaticFiles(directory=STATIC))
-    app.mount("/leaflet", StaticFiles(directory=leaflet_folder()))
-
-    @app.get("/")
-    def page() -> Response:
-        return FileResponse(STATIC / "index.html")
+    app.include_router(page_routes(Path(__file__).parent / "static"))
 
     def explain(request: Request, error: Exception) -> Response:
         text = str(error)
@@ -70,11 +56,11 @@ def make_app(folder: Folder, jobs: Jobs) -> FastAPI:
 def _add_drives(app: FastAPI, folder: Folder) -> None:
     @app.get("/api/folder")
     def listing() -> Response:
-        return _json(catalogue.listing(folder))
+        return as_json(catalogue.listing(folder))
 
     @app.get("/api/summary")
     def summary(drive: str) -> Response:
-        return _json(catalogue.summary(folder, drive))
+        return as_json(msgspec.Raw(catalogue.summary(folder, drive)))
 
     @app.post("/api/remarks")
     def remark(drive: str, changes: dict[str, Any]) -> None:
@@ -86,15 +72,15 @@ def _add_drives(app: FastAPI, folder: Folder) -> None:
 
     @app.post("/api/drop")
     def take_in(drop: str) -> Response:
-        return _json(dropping.take_in(folder, drop))
+        return as_json(dropping.take_in(folder, drop))
 
     @app.get("/api/questions")
     def questions() -> Response:
-        return _json(forms.reading_questions())
+        return as_json(forms.reading_questions())
 
     @app.post("/api/import")
     def import_with(drive: str, answers: dict[str, list[str]]) -> Response:
-        return _json(forms.import_with(folder, drive, answers))
+        return as_json(forms.import_with(folder, drive, answers))
 
 
 def _add_labelling(app: FastAPI, folder: Folder) -> None:
@@ -102,7 +88,7 @@ def _add_labelling(app: FastAPI, folder: Folder) -> None:
 
     @app.get("/api/drive")
     def outline(drive: str) -> Response:
-        return _json(shelf.open(drive, fresh=True).outline())
+        return as_json(shelf.open(drive, fresh=True).outline())
 
     @app.get("/api/curve")
     def one_curve(drive: str, name: str, smoothed: bool = False) -> Response:
@@ -111,7 +97,7 @@ def _add_labelling(app: FastAPI, folder: Folder) -> None:
 
     @app.get("/api/labels")
     def labels(drive: str) -> Response:
-        return _json(labeller.view(drive, shelf.open(drive)))
+        return as_json(labeller.view(drive, shelf.open(drive)))
 
     @app.post("/api/labels")
     def edit_labels(drive: str, edit: Edit) -> Response:
@@ -120,7 +106,7 @@ def _add_labelling(app: FastAPI, folder: Folder) -> None:
 
     @app.get("/api/review")
     def findings(drive: str, model: str = models.STARTER) -> Response:
-        return _json(review(shelf.open(drive), models.load(folder, model)))
+        return as_json(review(shelf.open(drive), models.load(folder, model)))
 
     @app.get("/api/video")
     def video(video: str) -> Response:
@@ -134,7 +120,7 @@ def _add_jobs(app: FastAPI, folder: Folder, jobs: Jobs) -> None:
         return [folder.key(folder.drive(key)) for key in drives]
 
     def shown(job: Job | None) -> Response:
-        return _json(job and replace(job, error=folder.shorten(job.error)))
+        return as_json(job and replace(job, error=folder.shorten(job.error)))
 
     @app.get("/api/job")
     def latest() -> Response:
@@ -165,7 +151,7 @@ def _add_jobs(app: FastAPI, folder: Folder, jobs: Jobs) -> None:
 def _add_results(app: FastAPI, folder: Folder) -> None:
     @app.get("/api/figures")
     def figures(model: str = models.STARTER) -> Response:
-        return _json(models.figures(folder, model))
+        return as_json(models.figures(folder, model))
 
     @app.get("/api/report")
     def report(model: str) -> Response:
@@ -174,34 +160,33 @@ def _add_results(app: FastAPI, folder: Folder) -> None:
 
     @app.get("/api/model")
     def model_file(model: str = models.STARTER) -> Response:
-        return _download("roadpulse.model", models.load(folder, model).to_bytes())
+        return download("roadpulse.model", models.load(folder, model).save)
 
     @app.get("/api/check")
     def last_check() -> Response:
-        return _json(models.last_check(folder))
+        return as_json(models.last_check(folder))
 
     @app.get("/api/map")
     def check_map() -> Response:
-        return HTMLResponse(models.export_check(folder, "html")[1], headers=SAVED_PAGE)
+        return HTMLResponse(
+            findings_page("Findings", list(models.checked_findings(folder))), headers=SAVED_PAGE
+        )
 
     @app.get("/api/export")
     def export(extension: str) -> Response:
-        return _download(*models.export_check(folder, extension))
+        if f".{extension}" not in EXTENSIONS:
+            raise RoadpulseError(f"There is no export {extension!r}. Reload the page.")
+        findings = models.checked_findings(folder)
+        return download(f"Findings.{extension}", lambda path: export_findings(findings, path))
 
     @app.get("/api/vehicles")
     def vehicles() -> Response:
         from trainer.cars import home
 
-        return _json(home.vehicles())
+        return as_json(home.vehicles())
 
     @app.post("/api/ship")
     def ship_model(vehicle: str, model: str = models.STARTER) -> Response:
         from trainer.cars.ship import ship
 
-        return _json(ship(models.load(folder, model), vehicle)._asdict())
-
-
-def _download(name: str, content: bytes) -> Response:
-    return Response(
-        content, media_type=BYTES, headers={"Content-Disposition": f'attachment; filename="{name}"'}
-    )
+        return as_json(ship(models.load(folder, model), vehicle)._asdict())

@@ -16,8 +16,8 @@ from trainer.studio.routes import make_app
 ADDRESS = "127.0.0.1"
 LONGEST_GOODBYE_S = 1
 ALWAYS = {
-    "Cache-Control": "no-cache",
-    "Content-Security-Policy": "default-src 'self'; img-src * data:; base-uri 'none'",
+    **web.RECHECK,
+    **web.POLICY,
     "Cross-Origin-Resource-Policy": "same-origin",
     "X-Content-Type-Options": "nosniff",
     "X-Frame-Options": "SAMEORIGIN",

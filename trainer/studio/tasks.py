@@ -47,7 +47,7 @@ def train(
     write_report(result, models.report_path(folder, result.model))
     if tests:
         try:
-            _test(folder, result.model, tests, Selection(drop=options.drop), progress)
+            _test(folder, result.model, [result.model], tests, Selection(drop=options.drop), progress)
         except RoadpulseError as error:
             view["notes"].append(f"The test drives were not scored. {folder.shorten(str(error))}")
     models.save_figures(folder, result.model, "fit", view)
@@ -57,9 +57,11 @@ def train(
 
 
 def score(root: Path, keys: list[str], tests: list[str], progress: Progress) -> None:
+    """All on the same drives: one that any of them learnt from is left out for all."""
     folder = Folder(root)
-    for key in keys:
-        _test(folder, models.load(folder, key), tests, Selection(), progress)
+    rivals = [models.load(folder, key) for key in keys]
+    for model in rivals:
+        _test(folder, model, rivals, tests, Selection(), progress)
 
 
 def check(root: Path, key: str, vehicles: Mapping[str, str | None], progress: Progress) -> None:
@@ -87,11 +89,26 @@ def _open(folder: Folder, keys: Sequence[str]) -> list[Drive]:
     return open_drives([folder.drive(key) for key in keys])
 
 
-def _test(folder: Folder, model: Model, keys: list[str], selection: Selection, progress: Progress) -> None:
+def _test(
+    folder: Folder,
+    model: Model,
+    rivals: list[Model],
+    keys: list[str],
+    selection: Selection,
+    progress: Progress,
+) -> None:
     progress("Scoring the test drives", 0, 0)
     drives, stamp = _open(folder, keys), models.labels_stamp(folder, keys)
-    view = _view(folder, evaluate(model, drives, selection, progress=progress), drives)
-    view |= {"drives": keys, "labels_stamp": stamp, "dropped": sorted(selection.drop)}
+    seen = [drive for drive in drives if any(models.was_fitted_on(it, drive) for it in rivals)]
+    names = ", ".join(drive.name for drive in seen)
+    if seen == drives:
+        raise RoadpulseError(
+            f"{names}: a model here was trained on this, so its score would flatter it. "
+            "Train again now that the role is Test, or give that role to another drive."
+        )
+    unseen = [drive for drive in drives if drive not in seen]
+    view = _view(folder, evaluate(model, unseen, selection, progress=progress), unseen)
+    view |= {"drives": keys, "labels_stamp": stamp, "dropped": sorted(selection.drop), "seen": names}
     models.save_figures(folder, model, "test", view)
 
 

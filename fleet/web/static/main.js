@@ -1,13 +1,14 @@
-import { button, byId, command, element, fill } from "./dom.js";
-import { fit, map } from "./map.js";
+import { byId, closeMenus, element, fill } from "../common/dom.js";
+import { onFailure } from "../common/server.js";
+import { day } from "../common/words.js";
+import { map, showBounds } from "./map.js";
 import { pinAt, pinBounds } from "./pins.js";
 import { choose, loadRepairs } from "./repairs.js";
 import { loadRoads, network } from "./roads.js";
 import { showSegment } from "./segment.js";
-import { ServerError, address, isPast } from "./server.js";
+import { address, isPast } from "./server.js";
 import { loadStreets } from "./streets.js";
 import { loadVehicles } from "./vehicles.js";
-import { day } from "./words.js";
 
 const REFRESH_MS = 60_000;
 const CLICK_PX = 10;
@@ -24,7 +25,7 @@ function openTab(name) {
 }
 
 function place(bounds) {
-  if (bounds && !placed) fit(bounds);
+  if (bounds && !placed) showBounds(bounds);
   placed ||= Boolean(bounds);
 }
 
@@ -36,7 +37,7 @@ function notice({ network, last_driven, all_stale }) {
         "p",
         "Every finding is kept, and defects are shown. For street names and road condition, import an OpenStreetMap extract or the city's centrelines:",
       ),
-      command("road-fleet import city.osm.pbf"),
+      element("code", "road-fleet import city.osm.pbf"),
     ];
   }
   if (!last_driven)
@@ -49,7 +50,7 @@ function notice({ network, last_driven, all_stale }) {
   if (!all_stale) return [];
   return [
     element("p", `No road has been driven since ${day(last_driven)}.`),
-    button("button", () => setDate(last_driven), "Show that day"),
+    element("button", { onclick: () => setDate(last_driven) }, "Show that day"),
   ];
 }
 
@@ -62,8 +63,7 @@ async function load() {
   byId("today").hidden = !isPast();
   document.querySelector("header").classList.toggle("past", isPast());
   history.replaceState(null, "", isPast() ? `#${input.value}` : location.pathname);
-  for (const link of document.querySelectorAll("#export a"))
-    link.href = address(`export/${link.dataset.path}`);
+  for (const link of document.querySelectorAll("#export a")) link.href = address(`export/${link.dataset.path}`);
 
   const roads = loadRoads((condition) => {
     place(condition.bounds);
@@ -90,15 +90,14 @@ map.on("click", ({ latlng }) => {
   return choose(pin.id, false);
 });
 
-addEventListener("unhandledrejection", (event) => {
-  Object.assign(byId("error"), { hidden: false, textContent: event.reason.message });
-  if (event.reason instanceof ServerError) event.preventDefault();
-});
+onFailure((textContent) => Object.assign(byId("error"), { hidden: false, textContent }));
 addEventListener("submit", (event) => event.preventDefault());
 for (const tab of tabs) tab.onclick = () => openTab(tab.getAttribute("aria-controls"));
 byId("date").onchange = ({ target }) => target.value >= "1971" && load(); // not while a year is half typed
+byId("date").onblur = ({ target }) => (target.value && target.value <= target.max) || setDate("");
+addEventListener("hashchange", () => setDate(location.hash.slice(1)));
 byId("today").onclick = () => setDate("");
-byId("export").lastElementChild.addEventListener("click", () => (byId("export").open = false));
+byId("export").lastElementChild.onclick = () => closeMenus();
 setInterval(() => document.hidden || isPast() || load(), REFRESH_MS);
 
 map.setView([30, 0], 2);

@@ -1,15 +1,18 @@
+import { byId, element } from "../common/dom.js";
+import { OPENSTREETMAP, baseMap, fit, tilesIn } from "../common/maps.js";
 import { leaflet as L } from "../leaflet/index.js";
-import { byId } from "./dom.js";
 
 export { L };
 export const TILE_PX = 512;
-export const map = L.map("map", { minZoom: 2, maxZoom: 20, fadeAnimation: false });
+const isNarrow = matchMedia("(max-width: 800px)").matches;
+export const { map, showTiles } = baseMap(L, "map", { minZoom: 2, fadeAnimation: false });
 map.createPane("roads").style.zIndex = 300;
 map.createPane("pins").style.zIndex = 620; // above the street names
-L.control.scale({ imperial: false }).addTo(map);
 
-export function fit(bounds) {
-  map.fitBounds(bounds, { padding: [40, 40], maxZoom: 18, animate: false });
+/** Clear of the legend, if that is open. */
+export function showBounds(bounds) {
+  const { open, offsetWidth } = byId("legend");
+  fit(map, bounds, { paddingBottomRight: [30 + (open && !isNarrow ? offsetWidth : 0), 30] });
 }
 
 /** `draw` gets a context whose origin is the tile's corner, that corner in the world's pixels, and the zoom. */
@@ -26,25 +29,11 @@ export function canvasLayer(pane, draw) {
   return layer.addTo(map);
 }
 
-export function addCredit(text) {
-  const holder = document.createElement("span");
-  holder.textContent = text;
-  map.attributionControl.addAttribution(holder.innerHTML);
-}
+export const addCredit = (text) => map.attributionControl.addAttribution(element("span", text).innerHTML);
 
-let tiles;
-
-function showTiles() {
-  const url = byId("tiles").value;
-  const attribution = url.includes("openstreetmap") ? "© OpenStreetMap contributors" : "";
-  tiles?.remove();
-  localStorage.tiles = byId("tiles-on").checked ? url : "";
-  if (localStorage.tiles) {
-    tiles = L.tileLayer(url, { maxNativeZoom: 19, maxZoom: 20, opacity: 0.45, attribution }).addTo(map);
-  }
-}
-
+byId("legend").open = !isNarrow;
 byId("tiles-on").checked = Boolean(localStorage.tiles);
-byId("tiles").value = localStorage.tiles || byId("tiles").value;
-byId("tiles-on").onchange = byId("tiles").onchange = showTiles;
-showTiles();
+byId("tiles").value = localStorage.tiles || OPENSTREETMAP;
+byId("tiles-on").onchange = byId("tiles").onchange = () =>
+  showTiles((localStorage.tiles = byId("tiles-on").checked ? tilesIn(byId("tiles")) : ""));
+showTiles(localStorage.tiles ?? "");

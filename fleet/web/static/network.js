@@ -39,8 +39,7 @@ export class Network {
     const [right, bottom] = [left + width / scale, top + height / scale];
     const rows = [];
     for (let row = 0, at = 0; row < size; row++, at += 4) {
-      if (boxes[at] < right && boxes[at + 2] > left && boxes[at + 1] < bottom && boxes[at + 3] > top)
-        rows.push(row);
+      if (boxes[at] < right && boxes[at + 2] > left && boxes[at + 1] < bottom && boxes[at + 3] > top) rows.push(row);
     }
     return rows;
   }
@@ -95,9 +94,7 @@ export class Network {
       map.getZoom(),
     )) {
       const line = this.line(row);
-      const px = Math.min(
-        ...line.slice(1).map((to, at) => L.LineUtil.pointToSegmentDistance(point, line[at], to)),
-      );
+      const px = Math.min(...line.slice(1).map((to, at) => L.LineUtil.pointToSegmentDistance(point, line[at], to)));
       if (px < bestPx) [best, bestPx] = [row, px];
     }
     return best;

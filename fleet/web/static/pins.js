@@ -32,8 +32,7 @@ const layer = canvasLayer("pins", (context, corner, zoom) => {
   const [scale, reach] = [2 ** zoom, TILE_PX / 2 + MARGIN_PX];
   for (const pin of pins.toReversed()) {
     const [x, y] = [pin.point.x * scale - corner.x, pin.point.y * scale - corner.y];
-    if (Math.abs(x - TILE_PX / 2) < reach && Math.abs(y - TILE_PX / 2) < reach)
-      draw(context, pin, { x, y }, zoom);
+    if (Math.abs(x - TILE_PX / 2) < reach && Math.abs(y - TILE_PX / 2) < reach) draw(context, pin, { x, y }, zoom);
   }
 });
 

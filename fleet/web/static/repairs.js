@@ -1,10 +1,10 @@
 // The ranked repair list and its verdicts.
 
-import { button, byId, command, dot, element, empty, fill, styled } from "./dom.js";
+import { byId, dot, element, empty, fill, placeLink } from "../common/dom.js";
+import { capital, count, day, duration, number, percent, readable } from "../common/words.js";
 import { map } from "./map.js";
 import { highlight, showPins } from "./pins.js";
 import { getJson, isPast, post } from "./server.js";
-import { capital, count, day, duration, number, percent, readable } from "./words.js";
 
 const PAGE = 50;
 const VERDICTS = { repaired: "Repaired", false: "False alarm", known_structure: "Known structure" };
@@ -12,14 +12,16 @@ let list;
 let chosen = null;
 let shown = PAGE;
 
+const position = ({ lat, lon }) => `${lat.toFixed(5)}, ${lon.toFixed(5)}`;
+
 function tag({ urgent, age_h, state }) {
   if (!urgent) return element("span.tag", VERDICTS[state] ?? capital(readable(state)));
-  if (age_h < list.urgent_h) return element("span.tag.warn", `Urgent · ${age_h} of ${list.urgent_h} h`);
+  if (age_h < list.urgent_h) return element("span.tag.bad", `Urgent · ${age_h} of ${list.urgent_h} h`);
   return element("span.tag.late", `Overdue · ${duration(3600 * age_h)}`);
 }
 
 async function giveVerdict(defect, state) {
-  await post(`defects/${defect.id}/verdict`, { state });
+  await post(`defects/${defect.id}/verdict`, {}, { state });
   await loadRepairs();
 }
 
@@ -27,25 +29,19 @@ function verdictButtons(defect) {
   if (isPast()) return element("p.muted", "Go back to now to give a verdict.");
   const offered = defect.state in VERDICTS ? { open: "Undo this verdict" } : VERDICTS;
   const buttons = Object.entries(offered).map(([state, name]) =>
-    button("button", () => giveVerdict(defect, state), name),
+    // The second of a double click would land on the button that undoes the first.
+    element("button", { onclick: ({ detail }) => detail > 1 || giveVerdict(defect, state) }, name),
   );
   return element("div.verdicts", buttons);
 }
 
 function details(defect) {
-  const { lat, lon } = defect;
-  const href = `https://www.openstreetmap.org/?mlat=${lat}&mlon=${lon}#map=19/${lat}/${lon}`;
-  const place = Object.assign(element("a", `${lat.toFixed(5)}, ${lon.toFixed(5)}`), {
-    href,
-    target: "_blank",
-    rel: "noreferrer",
-  });
   return element(
     "div.details",
     element(
       "p",
       `${capital(readable(defect.state))}. First found ${day(defect.first_seen)}, last ${day(defect.last_seen)}, at `,
-      place,
+      placeLink(defect.lat, defect.lon, position(defect)),
       ".",
     ),
     element(
@@ -57,7 +53,9 @@ function details(defect) {
       ),
     ),
     defect.starter && element("p.note", "Found by the starter model."),
-    list.verdicts.map((given) => element("p", `${VERDICTS[given.state]}: ${given.user}, ${day(given.day)}.`)),
+    list.verdicts.map((given) =>
+      element("p", `Verdict of ${day(given.day)}, by login “${given.user}”: ${VERDICTS[given.state].toLowerCase()}.`),
+    ),
     verdictButtons(defect),
   );
 }
@@ -67,39 +65,27 @@ function entry(defect) {
   const evidence = [
     `Found on ${number(defect.hits)} of ${count(defect.passes, "pass", "passes")}`,
     count(defect.vehicles, "vehicle"),
-    defect.severity !== null && `jolt ${number(defect.severity, 1)} m/s²`,
+    defect.severity !== null && `jolt\u00a0${number(defect.severity, 1)}\u00a0m/s²`,
   ];
   const colour = list.colours[defect.label];
-  const row = button(
+  const style = { borderColor: colour, ...(defect.urgent && { background: colour, color: "#fff" }) };
+  const row = element(
     "button.row",
-    () => choose(isChosen ? null : defect.id, true),
-    styled(element("span.rank", defect.rank ?? "–"), {
-      borderColor: colour,
-      ...(defect.urgent && { background: colour, color: "#fff" }),
-    }),
+    { ariaExpanded: isChosen, onclick: () => choose(isChosen ? null : defect.id, true) },
+    element("span.rank", { style }, defect.rank ?? "–"),
     element(
       "span.title",
-      element(
-        "h3",
-        capital(readable(defect.label)),
-        defect.state === "came_back" && defect.urgent && ", came back",
-      ),
+      element("h3", capital(readable(defect.label)), defect.state === "came_back" && defect.urgent && ", came back"),
       tag(defect),
     ),
-    element(
-      "p",
-      defect.street || `${defect.lat.toFixed(5)}, ${defect.lon.toFixed(5)}`,
-      defect.direction && `, ${defect.direction}`,
-    ),
+    element("p", defect.street || position(defect), defect.direction && `, ${defect.direction}`),
     element("p.muted", evidence.filter(Boolean).join(" · ")),
   );
-  row.ariaExpanded = isChosen;
   return element(isChosen ? "li.defect.chosen" : "li.defect", row, isChosen && details(defect));
 }
 
 function precision({ repaired, checked }) {
-  if (!checked)
-    return "Open an entry and give a verdict after a site visit: that measures the list's precision.";
+  if (!checked) return "Open an entry and give a verdict after a site visit: that measures the list's precision.";
   return `Measured precision: ${percent(repaired / checked)}. Of ${count(checked, "entry", "entries")} checked, ${number(repaired)} needed a repair.`;
 }
 
@@ -118,19 +104,21 @@ function totals({ urgent, overdue, open, starter }) {
       element(
         "p.note",
         `${starter === open ? "This list rests" : `${number(starter)} of ${number(open)} open entries rest`} on the starter model, which knows only simulated roads. Check before you send a crew, and train your own with `,
-        command("trainer fit"),
+        element("code", "trainer fit"),
         ".",
       ),
   ];
 }
 
+function showMore() {
+  shown += PAGE;
+  return loadRepairs();
+}
+
 function ending() {
   const left = list.pins.length - shown;
   if (left > 0)
-    return element(
-      "div.empty",
-      button("button", () => ((shown += PAGE), loadRepairs()), `Show more (${number(left)} left)`),
-    );
+    return element("div.empty", element("button", { onclick: showMore }, `Show more (${number(left)} left)`));
   if (list.pins.length) return null;
   if (list.totals.all) return empty("Nothing matches", "Clear the search, or choose another group.");
   return empty(

@@ -1,10 +1,10 @@
 // One segment's condition and history.
 
-import { button, byId, dot, element, facts, fill } from "./dom.js";
+import { byId, dot, element, facts, fill } from "../common/dom.js";
+import { capital, count, day, number, percent, readable } from "../common/words.js";
 import { L, map } from "./map.js";
 import { network } from "./roads.js";
 import { getJson } from "./server.js";
-import { capital, count, day, number, percent, readable } from "./words.js";
 
 const outline = L.polyline([], {
   color: "#1d2733",
@@ -23,16 +23,8 @@ function history({ weeks, colours }) {
       .map(([label, many]) => `${many} ${readable(label)}`)
       .join(", ");
   const surface = (week) =>
-    week.label && [
-      element("p", dot(colours[week.label]), readable(week.label)),
-      element("p.muted", votes(week)),
-    ];
-  const rows = weeks.map((week) => [
-    day(week.monday),
-    week.passes,
-    surface(week),
-    week.roughness?.toFixed(1),
-  ]);
+    week.label && [element("p", dot(colours[week.label]), readable(week.label)), element("p.muted", votes(week))];
+  const rows = weeks.map((week) => [day(week.monday), week.passes, surface(week), week.roughness?.toFixed(1)]);
   return element(
     "table",
     element(
@@ -57,10 +49,7 @@ export async function showSegment(row = chosen) {
   drawOutline();
   if (row === null) return void (byId("segment").hidden = true);
   const segment = await getJson("segment", { row });
-  const close = Object.assign(
-    button("button.close", () => showSegment(null), "×"),
-    { ariaLabel: "Close" },
-  );
+  const close = element("button.close", { ariaLabel: "Close", onclick: () => showSegment(null) }, "×");
   fill(
     "segment",
     element("div.title", element("h2", segment.street || "Unnamed road"), close),
@@ -69,9 +58,7 @@ export async function showSegment(row = chosen) {
       ? facts(
           [
             "Surface",
-            segment.label
-              ? [dot(segment.colours[segment.label]), capital(readable(segment.label))]
-              : "Not assessed",
+            segment.label ? [dot(segment.colours[segment.label]), capital(readable(segment.label))] : "Not assessed",
           ],
           ["Confidence", segment.label && percent(Math.min(segment.confidence, 0.99))],
           ["Roughness", roughness(segment.roughness)],
@@ -82,7 +69,7 @@ export async function showSegment(row = chosen) {
       : element("p", "Never driven, so its condition is unknown."),
     segment.weeks.length > 0 && history(segment),
     segment.opposite !== null &&
-      button("button", () => showSegment(segment.opposite), "See the other direction"),
+      element("button", { onclick: () => showSegment(segment.opposite) }, "See the other direction"),
   );
   byId("segment").hidden = chosen === null;
 }

@@ -1,24 +1,13 @@
-import { byId } from "./dom.js";
+// Everything is asked for as of the chosen date.
+import { byId } from "../common/dom.js";
+import { serverAt } from "../common/server.js";
 
-/** The address of something as of the chosen date. */
-export function address(path, parameters = {}) {
-  const { value, max } = byId("date");
-  const date = value && value < max ? { date: value } : {};
-  return `map/${path}?${new URLSearchParams({ ...date, ...parameters })}`;
-}
+const server = serverAt("map", "The server cannot be reached. What you see may be out of date.");
+export const { post } = server;
 
-export const isPast = () => address("").includes("date=");
-
-export class ServerError extends Error {}
-
-async function request(url, options) {
-  const response = await fetch(url, options).catch(() => {
-    throw new ServerError("The server cannot be reached. What you see may be out of date.");
-  });
-  if (response.ok) return response;
-  const { detail } = await response.json().catch(() => ({}));
-  throw new ServerError(typeof detail === "string" ? detail : `The server answered ${response.status}.`);
-}
+export const isPast = () => Boolean(byId("date").value) && byId("date").value < byId("date").max;
+const dated = (parameters) => ({ ...(isPast() && { date: byId("date").value }), ...parameters });
+export const address = (path) => server.address(path, dated());
 
 const newest = new Map();
 
@@ -26,18 +15,11 @@ const newest = new Map();
 async function latest(path, read, parameters) {
   const ticket = Symbol();
   newest.set(path, ticket);
-  const answer = await read(await request(address(path, parameters)));
+  const answer = await read(await server.request(path, dated(parameters)));
   return newest.get(path) === ticket ? answer : new Promise(() => {});
 }
 
 export const getJson = (path, parameters) => latest(path, (response) => response.json(), parameters);
-
-export const post = (path, body) =>
-  request(`map/${path}`, {
-    method: "POST",
-    headers: { "Content-Type": "application/json" },
-    body: JSON.stringify(body),
-  });
 
 /** The format is described in `packing.py`. */
 export async function getPacked(path, parameters) {
@@ -45,7 +27,6 @@ export async function getPacked(path, parameters) {
   const [length] = new Uint32Array(buffer, 0, 1);
   const { arrays, ...fields } = JSON.parse(new TextDecoder().decode(new Uint8Array(buffer, 4, length)));
   const types = { uint8: Uint8Array, uint32: Uint32Array, float32: Float32Array };
-  for (const [name, type, start, size] of arrays)
-    fields[name] = new types[type](buffer, 4 + length + start, size);
+  for (const [name, type, start, size] of arrays) fields[name] = new types[type](buffer, 4 + length + start, size);
   return fields;
 }

@@ -1,6 +1,6 @@
 // Street names on the map, so that one can find the way without a background map.
 
-import { element, styled } from "./dom.js";
+import { element } from "../common/dom.js";
 import { L, map } from "./map.js";
 import { widthAt } from "./network.js";
 
@@ -42,9 +42,8 @@ export function nameStreets(network) {
       const covered = cells(middle, angle, name.length);
       if (covered.some((cell) => taken.has(cell))) continue;
       covered.forEach((cell) => taken.add(cell));
-      const html = styled(element("span", name), {
-        transform: `translate(-50%, -50%) rotate(${angle}rad) translateY(-${widthAt(map.getZoom()) + 8}px)`,
-      });
+      const transform = `translate(-50%, -50%) rotate(${angle}rad) translateY(-${widthAt(map.getZoom()) + 8}px)`;
+      const html = element("span", { style: { transform } }, name);
       const icon = L.divIcon({ className: "street-name", html, iconSize: [0, 0] });
       L.marker(map.unproject(middle), { icon, interactive: false, keyboard: false }).addTo(names);
       break;

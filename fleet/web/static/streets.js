@@ -1,27 +1,20 @@
 // Kilometres of each class, by street.
 
-import { button, byId, command, dot, element, empty, fill, styled } from "./dom.js";
-import { fit } from "./map.js";
+import { bar, byId, dot, element, empty, fill } from "../common/dom.js";
+import { km, number, readable } from "../common/words.js";
+import { showBounds } from "./map.js";
 import { network } from "./roads.js";
 import { getJson } from "./server.js";
-import { km, number, readable } from "./words.js";
 
 function entry(street, colours) {
   const kms = new Map(street.km);
-  const parts = colours
-    .map(([name, colour]) => ({ name, colour, km: kms.get(name) }))
-    .filter((part) => part.km > 0);
+  const parts = colours.map(([name, colour]) => ({ name, colour, km: kms.get(name) })).filter((part) => part.km > 0);
   const total = parts.reduce((sum, part) => sum + part.km, 0);
-  return button(
+  return element(
     "button.row.street",
-    () => fit(network.boundsOf(street.name)),
+    { onclick: () => showBounds(network.boundsOf(street.name)) },
     element("span.title", element("h3", street.name || "Unnamed roads"), element("span.muted", km(total))),
-    element(
-      "span.bar",
-      parts.map((part) =>
-        styled(element("span"), { background: part.colour, flex: (100 * part.km) / total }),
-      ),
-    ),
+    bar(parts.map((part) => [part.km, part.colour])),
     element(
       "span.shares.muted",
       parts.map((part) => element("span", dot(part.colour), `${readable(part.name)} ${km(part.km)}`)),
@@ -34,7 +27,7 @@ export async function loadStreets() {
   if (!colours.length) {
     return fill(
       "street-list",
-      empty("No road network yet", "Import one with ", command("road-fleet import FILE"), "."),
+      empty("No road network yet", ["Import one with ", element("code", "road-fleet import FILE"), "."]),
     );
   }
   fill(

@@ -1,8 +1,8 @@
 // Each vehicle's last contact, model and health. Never its position.
 
-import { command, element, empty, facts, fill } from "./dom.js";
+import { element, empty, facts, fill } from "../common/dom.js";
+import { duration, number, percent } from "../common/words.js";
 import { getJson } from "./server.js";
-import { duration, number, percent } from "./words.js";
 
 function entry(vehicle) {
   return element(
@@ -10,14 +10,11 @@ function entry(vehicle) {
     element(
       "div.title",
       element("h3", vehicle.name),
-      element(vehicle.problems.length ? "span.tag.warn" : "span.tag", vehicle.health),
+      element(vehicle.problems.length ? "span.tag.bad" : "span.tag", vehicle.health),
     ),
     vehicle.problems.map((problem) => element("p.note.bad", problem)),
     facts(
-      [
-        "Last contact",
-        vehicle.silent_s === null ? "None over the network" : `${duration(vehicle.silent_s)} ago`,
-      ],
+      ["Last contact", vehicle.silent_s === null ? "None over the network" : `${duration(vehicle.silent_s)} ago`],
       ["Model", vehicle.model ?? "Not reported"],
       ["Software", vehicle.software],
       ["Drives", number(vehicle.drives)],
@@ -41,13 +38,12 @@ export async function loadVehicles() {
     "vehicles",
     vehicles.map(entry),
     !vehicles.length &&
-      empty(
-        "No vehicles yet",
+      empty("No vehicles yet", [
         "Add one with ",
-        command("road-fleet enroll NAME"),
+        element("code", "road-fleet enroll NAME"),
         ", or load a classified drive with ",
-        command("road-fleet import FILE.jsonl"),
+        element("code", "road-fleet import FILE.jsonl"),
         ".",
-      ),
+      ]),
   );
 }

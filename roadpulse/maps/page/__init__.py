@@ -7,7 +7,7 @@ from pathlib import Path
 import jinja2
 import msgspec
 
-from roadpulse.maps.assets import leaflet_folder
+from roadpulse.browser import COMMON, leaflet_folder
 
 
 class Mark(msgspec.Struct, array_like=True):
@@ -29,13 +29,21 @@ class Overlay(msgspec.Struct):
     backdrop: bool = False  # thin, and not to be clicked
 
 
-def map_page(title: str, overlays: Sequence[Overlay]) -> str:
+def map_page(title: str, overlays: Sequence[Overlay], note: str = "") -> str:
     """Later overlays lie on top."""
-    loader = jinja2.FileSystemLoader([Path(__file__).parent])
+    loader = jinja2.FileSystemLoader([Path(__file__).parent, COMMON, leaflet_folder()])
     template = jinja2.Environment(loader=loader, autoescape=True).get_template("map.html")
+    modules = {name: COMMON / f"{name}.js" for name in ("dom", "maps", "words")}
+    modules["leaflet"] = leaflet_folder() / "index.js"
     return template.render(
         title=title,
+        note=note,
         overlays=msgspec.to_builtins(overlays),
-        leaflet_css=(leaflet_folder() / "leaflet" / "leaflet.css").read_text(encoding="utf-8"),
-        leaflet_base64=base64.b64encode((leaflet_folder() / "index.js").read_bytes()).decode(),
+        icon=_inside(COMMON / "icon.svg", "image/svg+xml"),
+        imports={name: _inside(path, "text/javascript") for name, path in modules.items()},
     )
+
+
+def _inside(path: Path, media_type: str) -> str:
+    """An address that holds the file itself."""
+    return f"data:{media_type};base64,{base64.b64encode(path.read_bytes()).decode()}"

@@ -1,40 +1,34 @@
+import { byId, checkbox, element, fill, offer, placeLink } from "dom";
 import { leaflet as L } from "leaflet";
+import { baseMap, fit, tilesIn } from "maps";
+import { count, km, number, readable } from "words";
 
-const overlays = JSON.parse(document.getElementById("overlays").textContent);
-const map = L.map("map", { preferCanvas: true, zoomSnap: 0.25, maxZoom: 20 });
 const AREA_M = 50_000; // drives further apart are shown one area at a time
+const overlays = JSON.parse(byId("overlays").textContent);
+const { map, showTiles } = baseMap(L, "map", { preferCanvas: true, zoomSnap: 0.25 });
 const areas = [];
 let unplaced = 0;
 
-// Labels are the user's own words, so they are only ever set as text.
-function element(tag, properties, ...children) {
-  const made = Object.assign(document.createElement(tag), properties);
-  made.append(...children);
-  return made;
-}
-
-const readable = (name) => name.replaceAll("_", " ");
-
-function popup(group, points, lines) {
-  const [lat, lon] = points[points.length >> 1];
-  const href = `https://www.openstreetmap.org/?mlat=${lat}&mlon=${lon}#map=18/${lat}/${lon}`;
-  return element(
+const popup = (group, points, lines) =>
+  element(
     "div",
-    {},
-    element("strong", {}, readable(group.name)),
-    ...lines.map((line) => element("p", {}, line)),
-    element("a", { href, target: "_blank", rel: "noreferrer" }, "See this place on OpenStreetMap"),
+    element("strong", readable(group.name)),
+    lines.map((line) => element("p", line)),
+    placeLink(...points[points.length >> 1], "See this place on OpenStreetMap"),
   );
-}
 
-function addToArea(points) {
+function addToArea(points, overlay) {
   let area = areas.find(({ bounds }) => map.distance(bounds.getCenter(), points[0]) < AREA_M);
-  if (!area) areas.push((area = { bounds: L.latLngBounds(points), count: 0 }));
+  if (!area) areas.push((area = { bounds: L.latLngBounds(points), all: 0, shown: 0 }));
   area.bounds.extend(points);
-  area.count += 1;
+  area.all += !overlay.backdrop;
+  area.shown += !overlay.backdrop && overlay.shown;
 }
 
-const show = (area) => map.fitBounds(area.bounds, { padding: [30, 30], maxZoom: 18, animate: false });
+function areaName({ bounds, all }) {
+  const { lat, lng } = bounds.getCenter();
+  return `Near ${lat.toFixed(1)}, ${lng.toFixed(1)}: ${count(all, "finding")}`;
+}
 
 function shape(overlay, group, [points, lines]) {
   const interactive = !overlay.backdrop;
@@ -42,21 +36,18 @@ function shape(overlay, group, [points, lines]) {
     points.length > 1
       ? L.polyline(points, { color: group.colour, weight: overlay.backdrop ? 2 : 6, interactive })
       : L.circleMarker(points[0], { radius: 6, color: "#fff", weight: 1.5, fillColor: group.colour, fillOpacity: 1 });
-  addToArea(points);
+  addToArea(points, overlay);
   return drawn.bindPopup(() => popup(group, points, lines));
 }
 
 function legendEntry(group) {
   const lengthM = (points) => points.slice(1).reduce((sum, to, at) => sum + map.distance(points[at], to), 0);
   const metres = group.marks.reduce((sum, [points]) => sum + lengthM(points), 0);
-  const swatch = element("span", { className: metres ? "line" : "dot" });
-  swatch.style.background = group.colour;
   return element(
-    "div",
-    { className: "entry" },
-    swatch,
-    element("span", { className: "name" }, readable(group.name)),
-    element("span", { className: "amount" }, metres ? `${(metres / 1000).toFixed(1)} km` : group.marks.length),
+    "div.entry",
+    element(metres ? "span.line" : "span.dot", { style: { background: group.colour } }),
+    element("span.name", readable(group.name)),
+    element("span.muted", metres ? km(metres / 1000) : number(group.marks.length)),
   );
 }
 
@@ -82,28 +73,23 @@ for (const overlay of overlays) {
       else if (!overlay.backdrop) unplaced += 1;
     }
   }
-  overlay.box = element("input", { type: "checkbox", checked: overlay.shown, onchange: () => toggle(overlay) });
-  const heading = element("label", {}, overlay.box, overlay.title);
-  document.getElementById("legend").prepend(element("section", {}, heading, ...overlay.groups.map(legendEntry)));
+  const heading = checkbox(overlay.shown, () => toggle(overlay), overlay.title);
+  overlay.box = heading.control;
+  byId("legend").prepend(element("section", heading, overlay.groups.map(legendEntry)));
 }
 
-areas.sort((a, b) => b.count - a.count);
-if (areas.length) show(areas[0]);
+areas.sort((a, b) => b.shown - a.shown);
+if (areas.length) fit(map, areas[0].bounds);
 else map.setView([0, 0], 2);
-if (areas.length > 1) {
-  const buttons = areas.map((area, at) => element("button", { onclick: () => show(area) }, `Area ${at + 1}`));
-  document.getElementById("legend").append(element("section", {}, ...buttons));
-}
-L.control.scale({ imperial: false }).addTo(map);
 redraw();
 
-Object.assign(document.getElementById("unplaced"), {
-  hidden: areas.length > 0 && !unplaced,
-  textContent: areas.length
-    ? `${unplaced} with no position are not drawn.`
+offer(byId("areas"), [...areas.map(areaName).entries()]).hidden = areas.length < 2;
+byId("areas").onchange = ({ target }) => fit(map, areas[target.value].bounds);
+byId("unplaced").hidden = areas.length > 0 && !unplaced;
+fill(
+  "unplaced",
+  areas.length
+    ? `Not drawn: ${count(unplaced, "finding")} with no position.`
     : "Nothing here has a position. Record with GPS to get a map.",
-});
-
-const tiles = L.tileLayer("", { maxNativeZoom: 19, maxZoom: 20, opacity: 0.6 });
-document.getElementById("tiles").onchange = ({ target }) =>
-  target.value ? tiles.setUrl(target.value).addTo(map) : tiles.remove();
+);
+byId("tiles").onchange = ({ target }) => showTiles(tilesIn(target));

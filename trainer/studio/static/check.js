@@ -1,8 +1,9 @@
-import { byId, checkbox, element, empty, fill, nextStep, offer, say } from "./dom.js";
-import { folder, modelChoices, readableDrives, roleOf, summarise, titleOf, usualModel, vehicleOf } from "./folder.js";
+import { byId, element, empty, fill, offer } from "../common/dom.js";
+import { count } from "../common/words.js";
+import { driveBox, nextStep, say } from "./controls.js";
+import { folder, modelChoices, modelName, readableDrives, roleOf, summarise, usualModel } from "./folder.js";
 import { jobs, startJob } from "./job.js";
 import { address, download, get, post } from "./server.js";
-import { count, modelName } from "./words.js";
 
 const EXPORTS = {
   html: "Map page",
@@ -29,13 +30,7 @@ export async function showCheck() {
   fill("check-drives", element("p.muted", "Reading the drives…"));
   await Promise.all([showFindings(), showShipping()]);
   if (!(await summarise())) return;
-  const line = (drive) =>
-    checkbox(
-      chosen().includes(drive),
-      (on) => ticked.set(drive.key, on),
-      titleOf(drive),
-      element("span.muted", [vehicleOf(drive), roleOf(drive)].filter(Boolean).join(" · ")),
-    );
+  const line = (drive) => driveBox(drive, chosen().includes(drive), (on) => ticked.set(drive.key, on));
   fill("check-drives", readableDrives().map(line));
   byId("classify").disabled = !readableDrives().length;
 }
@@ -70,8 +65,14 @@ async function showFindings() {
         "p.muted",
         `${count(found, "finding")} of ${modelName(check.model)} in ${count(check.drives.length, "drive")}.`,
       ),
-      check.notes.map((note) => element("p.note", note)),
       element("div.row", Object.entries(EXPORTS).map(button)),
+      check.notes.length > 0 &&
+        element(
+          "details.note",
+          { open: check.notes.length < 4 },
+          element("summary", `${count(check.notes.length, "note")} on what is missing`),
+          check.notes.map((note) => element("p", note)),
+        ),
     ),
   );
 }

@@ -1,8 +1,9 @@
-import { byId, element, empty, fill, nextStep, offer } from "./dom.js";
-import { folder, hasLabels, modelChoices, summarise, titleOf, usualModel, withRole } from "./folder.js";
+import { byId, element, empty, fill, offer } from "../common/dom.js";
+import { capital, percent, readable } from "../common/words.js";
+import { nextStep } from "./controls.js";
+import { folder, hasLabels, modelChoices, modelName, summarise, titleOf, usualModel, withRole } from "./folder.js";
 import { jobs, startJob } from "./job.js";
 import { get } from "./server.js";
-import { capital, modelName, percent, readable } from "./words.js";
 
 let chosen = [];
 
@@ -40,8 +41,8 @@ export async function showCompare() {
   const figures = await Promise.all(pair.map((model) => get("figures", { model })));
   const tests = withRole("test").filter(hasLabels);
   const drives = tests.map(({ key }) => key);
-  const isLikeForLike = ({ test }) =>
-    String(test.drives) === String(drives) && String(test.dropped) === String(figures[0].test.dropped);
+  const terms = ({ test }) => JSON.stringify([test.drives, test.dropped, test.seen]);
+  const isLikeForLike = (one) => String(one.test.drives) === String(drives) && terms(one) === terms(figures[0]);
   const isCurrent = figures.every(({ test }) => test && !test.labels_changed) && figures.every(isLikeForLike);
   const score = element(
     "button.primary",
@@ -60,6 +61,9 @@ export async function showCompare() {
       "div.stack",
       element("h2", "On the test drives"),
       element("p.muted", tests.length ? tests.map(titleOf).join(", ") : noTests),
+      isCurrent &&
+        figures[0].test.seen &&
+        element("p.note", `Left out for both, as one was trained on it: ${figures[0].test.seen}.`),
       isCurrent
         ? tables(
             pair,
@@ -82,10 +86,10 @@ export async function showCompare() {
 }
 
 function line(title, [first, second], format) {
-  const bar = (value) => element("td", value == null ? "–" : [element("meter", { value }), format(value)]);
+  const gauge = (value) => element("td", value == null ? "–" : [element("meter", { value }), format(value)]);
   const gain = first == null || second == null ? 0 : (Math.round(100 * second) - Math.round(100 * first)) / 100;
   const verdict = gain !== 0 && `${gain > 0 ? "▲" : "▼"} ${format(Math.abs(gain))}`;
-  return element("tr", element("td", title), bar(first), bar(second), element("td", verdict));
+  return element("tr", element("td", title), gauge(first), gauge(second), element("td", verdict));
 }
 
 function tables(pair, views) {
@@ -112,7 +116,7 @@ function tables(pair, views) {
         element(
           "tr.muted",
           element("td"),
-          scores.map((one) => element("td", one?.outcome)),
+          scores.map((one) => element("td", one && `${one.outcome} (${one.protocol})`)),
           element("td"),
         ),
       ),

@@ -1,8 +1,9 @@
-import { byId, element, empty, fill, offer, showDialog } from "./dom.js";
-import { folder, readableDrives, remark, roleOf, summarise, titleOf, vehicleOf } from "./folder.js";
+import { bar, byId, element, empty, fill, offer } from "../common/dom.js";
+import { capital, clock, count, readable, utc } from "../common/words.js";
+import { showDialog } from "./controls.js";
+import { folder, readableDrives, refresh, remark, roleOf, summarise, titleOf, vehicleOf } from "./folder.js";
 import { ask } from "./questions.js";
 import { get } from "./server.js";
-import { capital, clock, count, readable, utc } from "./words.js";
 
 const ROLES = ["training", "test", "unlabelled"].map((role) => [role, capital(role)]);
 const HEADINGS = ["", "Drive", "Length", "Quality", "Labels", "Vehicle", "Role", ""];
@@ -20,8 +21,8 @@ export async function showDrives() {
   );
   const none = empty(
     "No drives yet",
-    "Drop a recording here. To try the studio without one, make a simulated drive:",
-    element("code", "road-sim drive --out FOLDER --seed 1 --minutes 6"),
+    "Drop a recording here, or make a simulated one in a terminal:",
+    element("code", `road-sim drive --out "${folder.folder}" --minutes 6`),
   );
   fill("drive-list", rows.size ? table : none);
   showUnread();
@@ -41,6 +42,15 @@ async function offerVehicles() {
   );
 }
 
+// Files may have been added or moved meanwhile, in a terminal or a file manager.
+addEventListener("focus", async () => {
+  if (byId("drives").hidden) return;
+  const stamps = ({ drives }) => String(drives.map(({ key, stamp, labels_stamp }) => key + stamp + labels_stamp));
+  if (stamps(await get("folder")) === stamps(folder) || byId("drives").hidden) return;
+  await refresh();
+  await showDrives();
+});
+
 function row(drive) {
   const { summary } = drive;
   const title = element("strong", titleOf(drive));
@@ -49,12 +59,18 @@ function row(drive) {
     return element("tr", { hidden: Boolean(summary) }, element("td", sketch([])), element("td", title), waiting);
   }
   const twin = readableDrives().find((other) => other.summary.id === summary.id);
-  const facts = twin === drive ? [summary.utc && `${utc(summary.utc)} UTC`, summary.format] : [`A copy of ${twin.key}`];
+  const about = twin === drive ? [summary.utc && `${utc(summary.utc)} UTC`, summary.format] : [`A copy of ${twin.key}`];
   const cells = [
     sketch(summary.outline),
-    [title, element("p.muted", facts.filter(Boolean).join(" · "))],
+    [title, element("p.muted", about.filter(Boolean).join(" · "))],
     [summary.km === null ? "No speed" : `${summary.km.toFixed(1)} km`, element("p.muted", clock(summary.seconds))],
-    [quality(drive), element("p.muted", `${Math.round(summary.rate_hz)} Hz${summary.gyro ? "" : ", no gyroscope"}`)],
+    [
+      quality(drive),
+      element(
+        "p.muted",
+        `${Math.round(summary.rate_hz)} Hz${summary.gyro ? "" : ", no gyroscope"}${summary.outline.length ? "" : ", no GPS"}`,
+      ),
+    ],
     labelCounts(summary),
     vehicleBox(drive),
     offer(
@@ -89,10 +105,14 @@ function quality(drive) {
     ? [".bad", "Not fit to use"]
     : problems.length
       ? [".warn", "Usable, with limits"]
-      : ["", "Fit to use"];
+      : [".good", "Fit to use"];
   const reread = element(
     "p",
-    element("button", { onclick: () => ask(drive, "", showDrives) }, "Read the file differently…"),
+    element(
+      "button",
+      { onclick: () => ask(drive, problems.filter((it) => it.includes(" --")).join(" "), showDrives) },
+      "Read the file differently…",
+    ),
   );
   const onclick = () =>
     showDialog(
@@ -107,14 +127,14 @@ function quality(drive) {
 
 /** A bar for each kind, divided by class. */
 function labelCounts({ labels, colours }) {
-  const bar = ([kind, counts]) => {
+  const line = ([kind, counts]) => {
     const classes = Object.entries(counts).filter(([label]) => !["good", "none", "ignore"].includes(label));
-    const piece = ([label, many]) => element("span", { style: { flex: many, background: colours[label] } });
+    const parts = classes.map(([label, many]) => [many, colours[label]]);
     const title = classes.map(([label, many]) => `${many} ${readable(label)}`).join("\n");
     const total = classes.reduce((sum, [, many]) => sum + many, 0);
-    return element("div.counts", { title }, count(total, kind), element("div.bar", classes.map(piece)));
+    return element("div.counts", { title }, count(total, kind), bar(parts));
   };
-  return Object.keys(labels).length ? Object.entries(labels).map(bar) : element("span.muted", "None yet");
+  return Object.keys(labels).length ? Object.entries(labels).map(line) : element("span.muted", "None yet");
 }
 
 function vehicleBox(drive) {

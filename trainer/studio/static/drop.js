@@ -1,7 +1,8 @@
 // Files and folders that are dropped on any page, or picked.
-import { byId, say } from "./dom.js";
+import { byId } from "../common/dom.js";
+import { count } from "../common/words.js";
+import { announce, say, warn } from "./controls.js";
 import { post, request } from "./server.js";
-import { count } from "./words.js";
 
 const isHidden = (path) => path.split("/").some((part) => /^(\.|~\$|__MACOSX)/.test(part));
 let added;
@@ -21,22 +22,22 @@ async function filesOf(entry) {
 
 async function send(everything) {
   const files = everything.filter(([name]) => !isHidden(name));
-  if (!files.length) throw new Error("That holds no files. Drop a recording, or a folder of them.");
+  if (!files.length) return warn("That holds no files. Drop a recording, or a folder of them.");
   const drop = crypto.randomUUID();
-  let progress;
+  let progress, outcome;
   try {
     for (const [at, [name, body]] of files.entries()) {
       progress?.remove();
-      progress = say(`Copying ${name}, ${at + 1} of ${files.length}…`);
+      progress = announce(`Copying ${name}, ${at + 1} of ${files.length}…`);
       await request("drop", { drop, name }, { method: "PUT", body });
     }
+    outcome = await post("drop", { drop });
   } finally {
     progress.remove();
   }
-  const outcome = await post("drop", { drop });
   if (outcome.added.length)
     say(`Added ${outcome.added.length > 3 ? count(outcome.added.length, "file") : outcome.added.join(", ")}.`);
-  if (outcome.notes.length) say(outcome.notes.join(" "), true);
+  if (outcome.notes.length) warn(outcome.notes.join("\n"));
   await added();
 }
 

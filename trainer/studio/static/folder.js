@@ -1,6 +1,5 @@
 // What the folder holds, shared by all pages.
 import { get, post } from "./server.js";
-import { modelName } from "./words.js";
 
 export const folder = { drives: [], videos: [], models: [], latestModel: undefined };
 const summaries = new Map();
@@ -47,8 +46,9 @@ export const withRole = (role) => readableDrives().filter((drive) => roleOf(driv
 export const vehicleOf = (drive) => drive.vehicle ?? drive.summary.vehicle ?? "";
 export const titleOf = (drive) =>
   folder.drives.some((it) => it !== drive && it.name === drive.name) ? drive.key : drive.name;
+export const modelName = (key) => (key ? key.replace(/^models\/|\.model$/g, "") : "Starter model");
 export const modelChoices = () => ["", ...folder.models].map((key) => [key, modelName(key)]);
 
-/** The one that was last trained or chosen, else the folder's last, else the starter. */
+/** The one that was last trained or chosen, else the newest, else the starter. */
 export const usualModel = () =>
   ["", ...folder.models].includes(folder.latestModel) ? folder.latestModel : (folder.models.at(-1) ?? "");

@@ -1,10 +1,12 @@
 // The progress of long work, shown in the header of every page.
-import { byId, say } from "./dom.js";
+import { byId } from "../common/dom.js";
+import { say, warn } from "./controls.js";
 import { get, post } from "./server.js";
 
 const POLL_MS = 250;
 export const jobs = new EventTarget();
 
+/** Settles when the work ends, with whether it succeeded. */
 export const startJob = async (path, parameters, body) => follow(await post(path, parameters, body));
 
 export async function follow(job) {
@@ -22,7 +24,9 @@ export async function follow(job) {
     byId("job").hidden = true;
   }
   if (job?.state === "done") jobs.dispatchEvent(new CustomEvent(job.task, { detail: job.result }));
-  else if (job) say(job.error || "Cancelled.", job.state === "failed");
+  else if (job?.state === "failed") warn(job.error);
+  else if (job) say("Cancelled.");
+  return job?.state === "done";
 }
 
 byId("job-cancel").onclick = () => post("cancel");

@@ -1,6 +1,8 @@
+import { byId, fill } from "../common/dom.js";
+import { onFailure } from "../common/server.js";
 import { showCheck } from "./check.js";
 import { showCompare } from "./compare.js";
-import { byId, fill, say } from "./dom.js";
+import { warn } from "./controls.js";
 import { showDrives } from "./drives.js";
 import { onAdded } from "./drop.js";
 import { refresh, stopSummarising } from "./folder.js";
@@ -32,11 +34,7 @@ async function route() {
   }
 }
 
-addEventListener("unhandledrejection", (event) => {
-  // Plain errors are the server's words to the user. Any other is a fault, and stays in the console too.
-  if (event.reason.constructor === Error) event.preventDefault();
-  say(event.reason.message, true);
-});
+onFailure(warn);
 addEventListener("hashchange", () => {
   fill("messages");
   route();

@@ -1,5 +1,6 @@
 // What a file leaves open, asked as a form. Each box is one of the commands' reading options.
-import { closeDialog, element, offer, showDialog } from "./dom.js";
+import { element, offer } from "../common/dom.js";
+import { closeDialog, showDialog } from "./controls.js";
 import { folder, refresh } from "./folder.js";
 import { get, post } from "./server.js";
 

@@ -1,9 +1,10 @@
 // A trained model's figures.
-import { element, empty, fill, offer, say, tabs } from "./dom.js";
+import { element, empty, fill, offer, tabs } from "../common/dom.js";
+import { capital, count, percent, readable } from "../common/words.js";
+import { say } from "./controls.js";
 import { folder, modelChoices, usualModel } from "./folder.js";
 import { lookAt } from "./label/page.js";
 import { address, get } from "./server.js";
-import { capital, count, percent, readable } from "./words.js";
 
 const SOURCES = { fit: "Held-out road", test: "Test drives" };
 const PLOTS = {
@@ -66,6 +67,7 @@ function draw(model, figures) {
     ),
     view.labels_changed &&
       element("p.note", "Labels have changed since these figures were made. Train again to use them."),
+    view.seen && element("p.note", `Left out, as this model or its rival was trained on it: ${view.seen}.`),
     element(
       "div.score",
       element("div", element("strong", scores.value?.toFixed(2) ?? "–"), capital(scores.measure)),

@@ -1,20 +1,9 @@
-export const address = (path, parameters = {}) => `api/${path}?${new URLSearchParams(parameters)}`;
+import { serverAt } from "../common/server.js";
 
-export async function request(path, parameters, options) {
-  const response = await fetch(address(path, parameters), options).catch(() => {
-    throw new Error("The studio does not answer. Start it again with “trainer studio”.");
-  });
-  if (response.ok) return response;
-  const { detail } = await response.json().catch(() => ({}));
-  throw new Error(typeof detail === "string" ? detail : `The studio answered ${response.status}. See its terminal.`);
-}
-
-export const get = async (path, parameters) => (await request(path, parameters)).json();
-
-export async function post(path, parameters, body) {
-  const headers = { "Content-Type": "application/json" };
-  return (await request(path, parameters, { method: "POST", headers, body: JSON.stringify(body) })).json();
-}
+export const { address, request, get, post } = serverAt(
+  "api",
+  "The studio does not answer. Start it again with “trainer studio”.",
+);
 
 export async function download(path, parameters) {
   const response = await request(path, parameters);

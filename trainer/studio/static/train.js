@@ -1,9 +1,12 @@
-import { byId, checkbox, dot, element, fill, offer, say } from "./dom.js";
+import { byId, checkbox, dot, element, empty, fill, offer } from "../common/dom.js";
+import { capital, readable, utc } from "../common/words.js";
+import { driveBox, say } from "./controls.js";
 import {
   folder,
   hasLabels,
   readableDrives,
   refresh,
+  modelName,
   roleOf,
   summarise,
   titleOf,
@@ -11,9 +14,8 @@ import {
   withRole,
 } from "./folder.js";
 import { jobs, startJob } from "./job.js";
-import { L, fit, makeMap } from "./map.js";
+import { L, fitPoints, makeMap } from "./map.js";
 import { showResults } from "./results.js";
-import { capital, modelName, readable, utc } from "./words.js";
 
 const ticked = new Map(); // by drive, where the user has departed from its role
 const dropped = new Set();
@@ -47,13 +49,7 @@ function suggestName() {
 }
 
 function showDrives() {
-  const line = (drive) =>
-    checkbox(
-      chosen().includes(drive),
-      (on) => ticked.set(drive.key, on) && showChoice(),
-      titleOf(drive),
-      element("span.muted", [vehicleOf(drive), roleOf(drive)].filter(Boolean).join(" · ")),
-    );
+  const line = (drive) => driveBox(drive, chosen().includes(drive), (on) => ticked.set(drive.key, on) && showChoice());
   const none = element("p.note", "No drive has labels yet. ", element("a", { href: "#label" }, "Label one"), " first.");
   fill("train-drives", candidates().length ? candidates().map(line) : none);
   showChoice();
@@ -112,7 +108,7 @@ function showRoutes() {
   if (!byId("where").open) return;
   if (!map) makeAreaMap();
   const outlines = chosen().map(({ summary }) => summary.outline);
-  fit(map, outlines.flat());
+  fitPoints(map, outlines.flat());
   routes.setLatLngs(outlines);
 }
 
@@ -129,7 +125,7 @@ function showArea() {
 }
 
 function makeAreaMap() {
-  map = makeMap("area-map");
+  map = makeMap("area-map", { scrollWheelZoom: false });
   routes = L.polyline([], { color: "#0072b2", weight: 5, interactive: false }).addTo(map);
   box = L.rectangle(
     [
@@ -168,16 +164,19 @@ byId("clear-area").onclick = () => {
   byId("area").value = "";
   showArea();
 };
-byId("training").onsubmit = (event) => {
+byId("training").onsubmit = async (event) => {
   event.preventDefault();
   const answers = [...new FormData(event.target)].filter(([, value]) => value).map(([name, value]) => [name, [value]]);
   const options = { ...Object.fromEntries(answers), drop: [...dropped] };
+  const name = byId("model-name").value.trim();
   fill("messages");
-  startJob(
-    "train",
-    {},
-    { name: byId("model-name").value.trim(), drives: keys(chosen()), tests: keys(tests()), options },
-  );
+  if (!folder.models.length) fill("results", empty(`Training ${name}…`, "You can go on labelling meanwhile."));
+  let isTrained;
+  try {
+    isTrained = await startJob("train", {}, { name, drives: keys(chosen()), tests: keys(tests()), options });
+  } finally {
+    if (!isTrained && byId("job").hidden) showResults();
+  }
 };
 
 jobs.addEventListener("train", async ({ detail: key }) => {

@@ -23,22 +23,23 @@ export const bench = {
   place: null, // the one under review
 };
 
-const listeners = { moved: [], changed: [], sought: [] };
+const listeners = { moved: [], changed: [], sought: [], saved: [] };
 let frame = 0;
 
 export const on = (name, listener) => listeners[name].push(listener);
+export const tell = (name) => bench.drive && listeners[name].forEach((listener) => listener());
 
 /** The cursor or the view has moved. The drawing follows once a frame. */
 export function moved() {
   frame ||= requestAnimationFrame(() => {
     frame = 0;
-    if (bench.drive) for (const listener of listeners.moved) listener();
+    tell("moved");
   });
 }
 
 /** Anything else has changed. */
 export function changed() {
-  if (bench.drive) for (const listener of listeners.changed) listener();
+  tell("changed");
   moved();
 }
 
@@ -68,7 +69,7 @@ export const centreOn = (time, seconds = length(bench.view)) => setView(time - s
 export function seek(time) {
   bench.cursor = inDrive(time);
   if (bench.cursor < bench.view.start || bench.cursor > bench.view.end) centreOn(bench.cursor);
-  for (const listener of listeners.sought) listener();
+  tell("sought");
   moved();
 }
 

@@ -1,4 +1,5 @@
-import { byId, element, showDialog } from "../dom.js";
+import { byId, element } from "../../common/dom.js";
+import { showDialog } from "../controls.js";
 import * as act from "./actions.js";
 import { KINDS, bench, length, setView, zoom } from "./bench.js";
 import { togglePlay } from "./player.js";

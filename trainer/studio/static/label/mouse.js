@@ -1,6 +1,6 @@
 // The pointer on the timeline. A drag over signals only marks a range: nothing is saved until it has a class.
-import { byId } from "../dom.js";
-import { percent, readable } from "../words.js";
+import { byId } from "../../common/dom.js";
+import { percent, readable } from "../../common/words.js";
 import { bench, choose, clamp, inDrive, isBackground, length, moved, seek, setView, zoom } from "./bench.js";
 import { endReview, startReview } from "./review.js";
 import { reshape, rounded } from "./spans.js";

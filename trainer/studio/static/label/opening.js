@@ -1,5 +1,6 @@
 // Fetches a drive and the curves that are on show.
-import { byId, checkbox, element, empty, fill, nextStep } from "../dom.js";
+import { byId, checkbox, element, empty, fill } from "../../common/dom.js";
+import { nextStep } from "../controls.js";
 import { get, request } from "../server.js";
 import { bench, changed, moved, setView } from "./bench.js";
 import { Curve } from "./curves.js";

@@ -1,5 +1,5 @@
 // The strip that shows the whole drive, and the part of it that is in view.
-import { byId } from "../dom.js";
+import { byId } from "../../common/dom.js";
 import { bench, centreOn, colourOf, isBackground, on, seek } from "./bench.js";
 import { BLUE, INK, box, drawEnvelope, prepare } from "./pen.js";
 

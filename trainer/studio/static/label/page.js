@@ -1,7 +1,8 @@
 // The labelling page: which drive it shows, and its toolbars.
-import { byId, dot, element, empty, fill, nextStep, offer, tabs } from "../dom.js";
+import { byId, dot, element, empty, fill, offer, tabs, update } from "../../common/dom.js";
+import { capital, clock, readable } from "../../common/words.js";
+import { nextStep } from "../controls.js";
 import { driveOf, folder, modelChoices, titleOf, usualModel } from "../folder.js";
-import { capital, clock, readable } from "../words.js";
 import { addClass, classesOf, giveClass, remove, setKind, travel } from "./actions.js";
 import { KINDS, bench, changed, colourOf, length, on, setView, zoom } from "./bench.js";
 import { DIGITS, showKeys } from "./keys.js";
@@ -74,7 +75,7 @@ function showToolbars() {
       dot(colourOf(label)),
       readable(label),
     );
-  fill(
+  update(
     "kinds",
     tabs(
       KINDS.map((kind) => [kind, `${capital(kind)}s`]),
@@ -82,7 +83,7 @@ function showToolbars() {
       setKind,
     ),
   );
-  fill(
+  update(
     "classes",
     classesOf(bench.kind).map((label, at) => button(label, DIGITS[at])),
     button("ignore", "I"),
@@ -118,10 +119,6 @@ byId("new-class").onkeydown = (event) => {
   event.target.value = "";
   byId("timeline").focus();
 };
-addEventListener(
-  "pointerdown",
-  ({ target }) => target.closest(".menu") || (document.querySelector(".menu").open = false),
-);
 addEventListener("focus", () => bench.drive && !byId("label").hidden && reload());
 on("changed", showToolbars);
 on("moved", () => (byId("clock").textContent = clock(bench.cursor - bench.drive.first, 2)));

@@ -1,8 +1,8 @@
 // Playing, and the dash-cam video. While the video runs it is the clock, so the two cannot drift apart.
-import { byId, offer } from "../dom.js";
+import { byId, offer } from "../../common/dom.js";
+import { clock } from "../../common/words.js";
 import { driveOf, folder, remark } from "../folder.js";
 import { address } from "../server.js";
-import { clock } from "../words.js";
 import { bench, choose, inDrive, length, moved, on, seek, setView } from "./bench.js";
 
 const video = byId("video");

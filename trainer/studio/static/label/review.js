@@ -1,12 +1,13 @@
 // Stepping through findings, and settling each with one key.
-import { dot, element, fill } from "../dom.js";
+import { dot, element, update } from "../../common/dom.js";
+import { clock, percent, readable } from "../../common/words.js";
 import { get } from "../server.js";
-import { clock, percent, readable } from "../words.js";
 import { bench, centreOn, changed, choose, colourOf, isBackground, length, middle, on, seek } from "./bench.js";
 import { openDrive } from "./opening.js";
 import { allSaved, edit, placing, rounded } from "./spans.js";
 
 const [SLACK_S, PRESS_DELAY_S, SHORTEST_S] = [1, 2.5, 0.3];
+const RECOUNT_MS = 400;
 const CONTEXT_S = { event: 10, surface: 24, manoeuvre: 30 };
 const LISTS = {
   uncertain: ["Least certain", "U", "Findings that the model doubts. Unlabelled road comes first."],
@@ -15,6 +16,7 @@ const LISTS = {
 let model = null;
 let status = "";
 let round = 0;
+let recount;
 
 const keyOf = ({ kind, start, predicted }) => `${kind} ${start.toFixed(2)} ${predicted}`;
 const unsettled = (list) =>
@@ -40,6 +42,8 @@ export async function loadFindings(wanted = model) {
 
 export async function reviewList(list) {
   if (!bench.found) return;
+  await allSaved();
+  clearTimeout(recount);
   await loadFindings(); // edits may have changed the list
   if (bench.found && unsettled(list).length) await startReview(LISTS[list][0], unsettled(list));
 }
@@ -156,7 +160,7 @@ function card({ title, places, at, back }) {
     "div.row",
     keyed("button", "P", () => goTo(at - 1), "Back"),
     place && keyed("button", "N", () => goTo(at + 1), "Skip"),
-    back && element("a", { href: back }, "To the figures"),
+    back && element("a", { href: back }, "Figures"),
     keyed("button.push", "Esc", endReview, "Stop"),
   );
   if (!place)
@@ -193,4 +197,9 @@ function card({ title, places, at, back }) {
   ];
 }
 
-on("changed", () => fill("review", bench.review ? card(bench.review) : menu()));
+// Edits change the disagreements. A review keeps its list, and counts anew when it ends.
+on("saved", () => {
+  clearTimeout(recount);
+  recount = setTimeout(() => bench.review || loadFindings(), RECOUNT_MS);
+});
+on("changed", () => update("review", bench.review ? card(bench.review) : menu()));

@@ -1,6 +1,6 @@
 // The drive on the map, with the labels and findings of the kind in hand.
-import { element } from "../dom.js";
-import { L, fit, makeMap } from "../map.js";
+import { element } from "../../common/dom.js";
+import { L, fitPoints, makeMap } from "../map.js";
 import { bench, centreOn, colourOf, isBackground, middle, on, seek } from "./bench.js";
 import { rowAt } from "./curves.js";
 
@@ -76,7 +76,7 @@ function drawMarks() {
   const { drive, spans, kind, found, review } = bench;
   if (Object.entries({ drive, spans, kind, found, review }).every(([name, value]) => drawn[name] === value)) return;
   const whole = linesOf({ start: drive.first, end: drive.last });
-  if (drive !== drawn.drive) fit(map, whole.flat());
+  if (drive !== drawn.drive) fitPoints(map, whole.flat());
   drawn = { drive, spans, kind, found, review };
   if (whole.length) notice.remove();
   else notice.addTo(map);
@@ -105,7 +105,9 @@ let followed = {};
 function follow() {
   const { view, cursor, drive, place } = bench;
   if (!map) return;
-  if (view !== followed.view) halo.setLatLngs(view.end - view.start < drive.last - drive.first ? linesOf(view) : []);
+  const isWhole = view.end - view.start >= drive.last - drive.first;
+  if (view !== followed.view) halo.setLatLngs(isWhole ? [] : linesOf(view));
+  if (isWhole && !followed.isWhole) fitPoints(map, linesOf(view).flat());
   const point = pointAt(cursor);
   if (point && place && place !== followed.place)
     map.setView(point, Math.max(map.getZoom(), STREET_ZOOM), { animate: false });
@@ -113,7 +115,7 @@ function follow() {
   else car.remove();
   if (point && cursor !== followed.cursor && !map.getBounds().pad(-0.03).contains(point))
     map.panTo(point, { animate: false });
-  followed = { view, cursor, place };
+  followed = { view, cursor, place, isWhole };
 }
 
 on("changed", drawMarks);

@@ -1,7 +1,8 @@
 // Every change to the labels: shown at once, saved in order, and open to undo.
-import { byId, say } from "../dom.js";
+import { byId } from "../../common/dom.js";
+import { warn } from "../controls.js";
 import { get, post } from "../server.js";
-import { bench, changed, isBackground, length } from "./bench.js";
+import { bench, changed, isBackground, length, tell } from "./bench.js";
 
 export const history = { done: [], undone: [] };
 let saving = Promise.resolve();
@@ -61,7 +62,7 @@ function apply(edit, onFailure) {
       );
     } catch (error) {
       status = "Not saved";
-      say(error.message, true);
+      warn(error.message);
       onFailure();
       confirmed = await get("labels", { drive }).catch(() => confirmed);
     }
@@ -69,6 +70,7 @@ function apply(edit, onFailure) {
     byId("saved").textContent = status;
     adopt(confirmed);
     changed();
+    tell("saved");
   });
   changed();
 }

@@ -1,6 +1,6 @@
 // Draws the lanes of labels and findings, and the curves beneath them.
-import { byId } from "../dom.js";
-import { capital, clock, percent, readable } from "../words.js";
+import { byId } from "../../common/dom.js";
+import { capital, clock, percent, readable } from "../../common/words.js";
 import { KINDS, bench, colourOf, isBackground, length, moved, on } from "./bench.js";
 import { rowAt } from "./curves.js";
 import { BLUE, INK, MUTED, RULE, box, drawEnvelope, inkOn, prepare, write } from "./pen.js";
@@ -8,6 +8,7 @@ import { BLUE, INK, MUTED, RULE, box, drawEnvelope, inkOn, prepare, write } from
 export const GUTTER_PX = 100;
 export const AXIS_PX = 22;
 const [LABELS_PX, FINDINGS_PX, LANE_PX] = [24, 15, 46];
+const NAME_PX = 100;
 const TICKS_S = [
   0.005, 0.01, 0.02, 0.05, 0.1, 0.2, 0.5, 1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 1800, 3600, 7200, 21600,
 ];
@@ -83,7 +84,10 @@ function nameSpan(pen, span, spans) {
     (it) => it.kind === span.kind && length(it) < length(span) && it.end > from && it.start < span.end,
   );
   const end = Math.min(span.end, ...covering.map(({ start }) => start));
-  if (end >= from)
+  // A short event's name goes beside it, where that of the clean road after it would stand.
+  const isCrowding = (it) =>
+    it.kind === span.kind && !isBackground(it) && it.end <= from && xOf(it.start) > xOf(from) - 2 * NAME_PX;
+  if (end >= from && !(isBackground(span) && spans.some(isCrowding)))
     caption(
       pen,
       readable(span.label),

@@ -1,4 +1,4 @@
-// Names of files, classes and vehicles are users' words. They reach the page only here, as text.
+// Names of files, streets, classes and vehicles are users' words. They reach a page only here, as text.
 
 export const byId = (id) => document.getElementById(id);
 
@@ -19,11 +19,33 @@ export function element(kind, ...children) {
 
 export const fill = (id, ...children) => byId(id).replaceChildren(...present(children));
 
+/** As `fill`, but leaves alone what would look the same: replacing a button under the pointer loses its click. */
+export function update(id, ...children) {
+  const fresh = element("div", ...children);
+  if (fresh.innerHTML !== byId(id).innerHTML) fill(id, ...fresh.childNodes);
+}
+
 export const dot = (background) => element("span.dot", { style: { background } });
+
+/** `parts` are pairs of an amount and a colour. */
+export function bar(parts) {
+  const total = parts.reduce((sum, [amount]) => sum + amount, 0);
+  const piece = ([amount, background]) => element("span", { style: { flex: (100 * amount) / total, background } });
+  return element("span.bar", parts.map(piece));
+}
 
 export const empty = (title, advice, ...more) => element("div.empty", element("h2", title), element("p", advice), more);
 
-export const nextStep = (href, text) => element("a.button.primary", { href }, text);
+/** `pairs` are of a name and its value. Those with none are left out. */
+export function facts(...pairs) {
+  const known = pairs.filter(([, value]) => value);
+  return element("dl", ...known.map(([name, value]) => [element("dt", name), element("dd", value)]));
+}
+
+export function placeLink(lat, lon, text) {
+  const href = `https://www.openstreetmap.org/?mlat=${lat}&mlon=${lon}#map=19/${lat}/${lon}`;
+  return element("a", { href, target: "_blank", rel: "noreferrer" }, text);
+}
 
 /** `choices` are pairs of a value and its text. */
 export function offer(select, choices, chosen) {
@@ -43,20 +65,9 @@ export const checkbox = (checked, change, ...children) =>
     children,
   );
 
-export const closeDialog = () => byId("dialog").close();
-
-export function showDialog(title, ...children) {
-  const heading = element("div.row", element("h2", title), element("button.push", { onclick: closeDialog }, "Close"));
-  fill("dialog", element("div.stack", heading, children));
-  byId("dialog").showModal();
+export function closeMenus(except) {
+  for (const menu of document.querySelectorAll(".menu")) menu.open &&= menu === except;
 }
 
-/** A mistake stays until it is dismissed, or the page is left. */
-export function say(text, isMistake = false) {
-  const dismiss = element("button.link", { onclick: () => message.remove() }, "Dismiss");
-  const message = element(isMistake ? "div.bad" : "div", element("p", text), dismiss);
-  [...byId("messages").children].find((old) => old.textContent === message.textContent)?.remove();
-  byId("messages").append(message);
-  if (!isMistake) setTimeout(() => message.remove(), 6000);
-  return message;
-}
+addEventListener("pointerdown", ({ target }) => closeMenus(target.closest(".menu")));
+addEventListener("keydown", ({ key }) => key === "Escape" && closeMenus());
