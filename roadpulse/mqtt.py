@@ -4,7 +4,7 @@ import logging
 import ssl
 import sys
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -58,7 +58,7 @@ class Connection:
 
     `client` is paho's own: publish through it, and set a will on it before `start`. `on_ready` is called
     after each connection, once the retained messages have come. `refused` tells a problem that needs
-    mending from a network that is away.
+    mending from a network that is away. Topics are read at QoS 1, and those `unacknowledged` at QoS 0.
     """
 
     def __init__(
@@ -69,8 +69,10 @@ class Connection:
         on_message: Callable[[paho.MQTTMessage], None] = lambda message: None,
         on_ready: Callable[[], None] = lambda: None,
         clean_session: bool = True,
+        unacknowledged: Collection[str] = (),
     ) -> None:
-        self.broker, self._topics, self._on_ready = broker, topics, on_ready
+        self.broker, self._on_ready = broker, on_ready
+        self._topics = [(name, int(name not in unacknowledged)) for name in topics]
         self.problem: str | None = f"{broker.url}: no answer. Check the address and whether it uses TLS."
         self._address = address_of(broker.url)
         self.refused = False
@@ -126,7 +128,7 @@ class Connection:
             cause = "wrong user name or password" if str(code) in LOGIN_REFUSALS else f"refused ({code})"
             self._fail(f"{cause}. Check the broker's login in the settings.", refused=True)
         elif self._topics:
-            client.subscribe([(name, 1) for name in self._topics])
+            client.subscribe(self._topics)
         else:
             self._ready()
 
@@ -134,7 +136,8 @@ class Connection:
         self, client: paho.Client, userdata: Any, mid: int, codes: list[ReasonCode], _: Any
     ) -> None:
         if all(code.is_failure for code in codes):
-            self._fail(f"this login may not read {self._topics[0]}. Check the broker's rules.", refused=True)
+            name, _ = self._topics[0]
+            self._fail(f"this login may not read {name}. Check the broker's rules.", refused=True)
         else:
             # MQTT marks no end of the retained messages, but they come before the answer to this.
             client.unsubscribe(f"{ROOT}/none")

@@ -7,7 +7,7 @@ import paho.mqtt.client as paho
 
 from fleet.derive.hazards import Noticeboard
 from fleet.handle import Fleet
-from fleet.ingest.receiver import TOPICS, Receiver
+from fleet.ingest.receiver import Receiver
 from roadpulse.findings import KINDS
 from roadpulse.hazards import hazard_topic
 from roadpulse.messages import topic
@@ -15,6 +15,8 @@ from roadpulse.mqtt import Connection
 from roadpulse.settings.links import Broker
 
 WAIT_S = 0.2
+FINDINGS = [topic("+", kind) for kind in KINDS]
+HAZARD_PREFIX = hazard_topic("")
 
 log = logging.getLogger(__name__)
 
@@ -23,12 +25,17 @@ class Link:
     def __init__(self, fleet: Fleet, broker: Broker, stopping: threading.Event, lasting: bool) -> None:
         """With a `lasting` session, the broker keeps messages while the server is away."""
         self.receiver, self._noticeboard = Receiver(fleet.database, stopping), Noticeboard(fleet.database)
-        topics = [*TOPICS, hazard_topic("+")]
         self.connection = Connection(
-            broker, fleet.config.client_id, topics, self._heard, self._ready, not lasting
+            broker,
+            fleet.config.client_id,
+            [*FINDINGS, topic("+", "status"), hazard_topic("+")],
+            self._heard,
+            self._noticeboard.reconnected,
+            clean_session=not lasting,
+            # Our own Mosquitto queues QoS 0 as well, and receipts do the job of acknowledgements.
+            unacknowledged=FINDINGS if fleet.config.hosting else (),
         )
         self._problem: str | None = None
-        self._is_own_mosquitto = fleet.config.hosting is not None
 
     def store(self) -> None:
         # A receipt that gets lost is made good by the next, so it needs no acknowledgement.
@@ -43,15 +50,9 @@ class Link:
             client = self.connection.client
             self._noticeboard.update(lambda name, payload: client.publish(name, payload, 1, retain=True))
 
-    def _ready(self) -> None:
-        self._noticeboard.reconnected()
-        if self._is_own_mosquitto:
-            # It queues QoS 0 as well. Acknowledging each finding is costly, and receipts do that job.
-            self.connection.client.subscribe([(topic("+", kind), 0) for kind in KINDS])
-
     def _heard(self, message: paho.MQTTMessage) -> None:
         name, payload = message.topic, bytes(message.payload)
-        if not name.startswith(hazard_topic("")):
+        if not name.startswith(HAZARD_PREFIX):
             self.receiver.take(name, payload, bool(message.retain))
         elif message.retain:
             self._noticeboard.heard(name, payload)

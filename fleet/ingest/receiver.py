@@ -10,10 +10,8 @@ import msgspec
 
 from fleet.ingest.messages import LARGEST_STATUS_BYTES, Message, store_messages
 from fleet.store.database import Database, Unavailable
-from roadpulse.findings import KINDS
 from roadpulse.messages import topic
 
-TOPICS = [topic("+", leaf) for leaf in (*KINDS, "status")]
 LARGEST_BATCH = 2000
 GATHER_S, LONGEST_GATHER_S = 0.02, 1.0  # so that one commit serves many messages
 RETRY_S = 2.0

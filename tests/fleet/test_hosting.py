@@ -117,6 +117,19 @@ def test_at_the_broker_a_vehicle_reaches_only_its_own_topics(hosted):
         assert queries.overview(server.fleet).set_aside == 0
 
 
+def test_a_hazard_is_posted_once(hosted):
+    with serving(hosted.folder) as server, Car(hosted.cars[0].broker) as car:
+        for drive in ("d1", "d2"):
+            car.deliver(trip(drive=drive, events=[(42.0, "pothole")]))
+        server.wait_until_derived()
+        wait_for(lambda: car.hazards)
+        car.heard.clear()
+        car.deliver(trip(drive="d3", length_m=200))
+        server.wait_until_derived()
+        car.deliver(trip(drive="d4", length_m=200))
+        assert not car.hazards
+
+
 def test_revoking_ends_live_connections_and_a_dead_broker_is_started_again(hosted):
     one, two = hosted.cars
     with serving(hosted.folder) as server, Car(one.broker) as first, Car(two.broker, "van-2") as second:
