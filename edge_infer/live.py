@@ -122,9 +122,10 @@ class Live(_Fed[Happening]):
         self,
         model: Model | None = None,
         *,
-        kinds: Collection[Kind] = KINDS,
+        kinds: Kind | Collection[Kind] = KINDS,
         calibration: Calibration | None = None,
     ) -> None:
+        kinds = [kinds] if isinstance(kinds, str) else kinds
         if unknown := set(kinds) - set(KINDS):
             raise RoadpulseError(f"There is no kind {min(unknown)!r}. Give a list from {', '.join(KINDS)}.")
         model = model or starter_model()

@@ -1,6 +1,7 @@
 """Features of the user's own, installed as entry points: functions from a window's Motion to a number."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 
 import numpy as np
@@ -17,9 +18,21 @@ def load_feature(name: str) -> Callable[[Motion], float]:
     from importlib.metadata import entry_points  # slow to load, and few models need it
 
     for entry in entry_points(group=GROUP, name=name):
-        function: Callable[[Motion], float] = entry.load()
+        with _blamed_on(name):
+            function: Callable[[Motion], float] = entry.load()
         return function
     raise RoadpulseError(f"The feature {name!r} is not installed here. Install the package that offers it.")
+
+
+@contextmanager
+def _blamed_on(name: str) -> Iterator[None]:
+    """The user's code may raise anything."""
+    try:
+        yield
+    except Exception as error:
+        raise RoadpulseError(
+            f"The feature {name!r} failed with {type(error).__name__}: {error}. Mend its package."
+        ) from error
 
 
 def with_user_features(extractor: Extractor, names: Sequence[str]) -> Extractor:
@@ -49,9 +62,9 @@ class _Extended:
         seen = [history.between(start_s, end_s) for start_s, end_s in zip(starts_s, ends_s, strict=True)]
         columns = [windows.features]
         for name, function in self._functions.items():
-            columns.append(np.array([function(motion) for motion in seen], dtype=float))
-            if not np.isfinite(columns[-1]).all():
-                raise RoadpulseError(
-                    f"The feature {name!r} gave a value that is no number. Mend its function."
-                )
+            with _blamed_on(name):
+                values = np.array([function(motion) for motion in seen], dtype=float)
+            if values.ndim > 1 or not np.isfinite(values).all():
+                raise RoadpulseError(f"The feature {name!r} must give one finite number. Mend its function.")
+            columns.append(values)
         return replace(windows, features=np.column_stack(columns))

@@ -208,7 +208,8 @@ def describe(it: Inspection) -> str:
         kind: ", ".join(f"{n} {label}" for label, n in each.items()) for kind, each in it.labels.items()
     }
     rows = {
-        "Start": f"{start:%Y-%m-%d %H:%M:%S} UTC" if start else "unknown",
+        "Start": (f"{start:%Y-%m-%d %H:%M:%S} UTC" if start else "no date")
+        + f", at timestamp {it.start:.3f}",
         "Samples": f"{it.samples:,} in {it.seconds:,.0f} s at {it.rate_hz:.1f} Hz",
         "Gyroscope": "yes" if it.gyro else "",
         "Distance": "unknown" if it.km is None else f"{it.km:.2f} km",

@@ -13,6 +13,7 @@ from trainer.drives import Drive
 
 NUMBERS = re.compile(r"(\d{1,9})(?:\s*-\s*(\d{1,9}))?")
 LONGEST_SHIFT_S = 3600.0
+BUTTONS = "the buttons"
 
 
 @dataclass(frozen=True)
@@ -36,11 +37,24 @@ def numbered(spans: Sequence[Span]) -> list[Span]:
     return sorted(spans, key=lambda span: (is_background(span), span))
 
 
+def labels_source(drive: Drive) -> str:
+    """Of a drive that has labels."""
+    if (path := labels_path(drive.path)).exists():
+        return path.name
+    own = not drive.is_recorded and (drive.reading.coded_labels or drive.reading.format == "Blind Motion")
+    return "its own codes or events" if own else BUTTONS
+
+
 def listing(drive: Drive, spans: Sequence[Span]) -> list[str]:
     if not spans:
-        return [f"{drive.name}: unlabelled"]
-    path, began_s = labels_path(drive.path), float(next(iter(drive.blocks())).time_s[0])
-    lines = [f"{drive.name}: from {path.name if path.exists() else 'the buttons'}"]
+        found = drive.reading
+        return [
+            f"{drive.name}: unlabelled. Use `trainer studio`, or write {labels_path(drive.path).name} "
+            f"beside it, headed start,end,kind,label, with times from {found.first_s:.1f} "
+            f"to {found.last_s:.1f}."
+        ]
+    began_s = float(next(iter(drive.blocks())).time_s[0])
+    lines = [f"{drive.name}: from {labels_source(drive)}"]
     entries = [span for span in numbered(spans) if not is_background(span)]
     if entries:
         lines.append(f"{'no.':>5}  {'at':>8}  {'length':>8}  {'kind':<9}  label")

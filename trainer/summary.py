@@ -11,13 +11,16 @@ def percent(share: float | None) -> str:
     return "-" if share is None else f"{share:.0%}"
 
 
+def figure(value: float | None) -> str:
+    return "not measurable" if value is None else f"{value:.2f}"
+
+
 def headline(result: KindResult) -> str:
     scores = result.scores
-    value = "not measurable" if scores.value is None else f"{scores.value:.2f}"
     tally = (
         ": {} right, {} of the wrong class, {} false, {} missed".format(*scores.tally) if scores.tally else ""
     )
-    return f"{scores.measure.capitalize()} {value} ({scores.protocol}){tally}."
+    return f"{scores.measure.capitalize()} {figure(scores.value)} ({scores.protocol}){tally}."
 
 
 def paper_protocol(result: KindResult) -> str:

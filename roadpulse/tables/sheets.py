@@ -22,9 +22,9 @@ HEADER_WITHIN_ROWS = 100
 ZIP_MAGIC, OLD_EXCEL_MAGIC = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
 COMMA_IN_TIME = re.compile(r",(?=\d{1,9}Z)(?<=:\d\d,)")  # 09:10:11,000Z, which nobody quoted
 UNIT = re.compile(
-    r"[\[(].*[\])]|[mµμun]?s(ec(ond)?s?)?|[gm]|deg(rees)?|°|\S{1,4}/\S{1,5}|mph|kmh|knots", re.I
+    r"[\[(].*[\])]|[mµμun]?s(ec(ond)?s?)?|g|[kcm]?m|ft|in|deg(rees)?|°|\S{1,4}/\S{1,5}|mph|kmh|knots", re.I
 )
-NOT_A_ROW = r"(?i)^(#+\s|//|```|[-=_*]{3,}[-=_*+|\s]*$|(grand )?(total|sum):?$)"
+NOT_A_ROW = r"(?i)^(#+\s|#$|//|```|[-=_*]{3,}[-=_*+|\s]*$|(grand )?(total|sum):?$)"
 
 
 class Sheet(ABC):
@@ -61,6 +61,7 @@ class Sheet(ABC):
         """At least one table of these columns, without empty rows, remarks and repeats of the header."""
         width, line, wanted = len(self.header), self._skip + 1, sorted(set(columns.values()))
         decimal = decimal_mark([row[i] for row in self.body for i in wanted if i < len(row)], self.separator)
+        headings = {name: self.header[i] for name, i in columns.items()}
         no_row = pl.all_horizontal(pl.col(str(i)).is_null() for i in wanted)
         no_row |= pl.col("0").str.contains(NOT_A_ROW).fill_null(False)
         if self._heading:
@@ -70,7 +71,7 @@ class Sheet(ABC):
             line += len(frame)
             frame = frame.filter(~no_row)
             named = frame.select(LINE, *(pl.col(str(i)).alias(name) for name, i in columns.items()))
-            table = Table(str(self.source), named, decimal, self.ends_open)
+            table = Table(str(self.source), headings, named, decimal, self.ends_open)
             if self._heading and (overlong := frame[str(width)].is_not_null()).any():
                 raise table.error(
                     overlong.arg_true()[0],

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -27,6 +27,7 @@ def plain_name(text: str) -> str:
 @dataclass(frozen=True)
 class Table:
     source: str
+    headings: Mapping[str, str]  # of each column, as the file spells it
     cells: pl.DataFrame  # stripped text, null where empty
     decimal: str | None
     ends_open: bool  # no line end follows the last row

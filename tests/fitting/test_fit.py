@@ -2,6 +2,7 @@ import json
 import shutil
 import subprocess
 import sys
+from dataclasses import replace
 
 import pandas as pd
 import pytest
@@ -12,9 +13,12 @@ from roadpulse.errors import RoadpulseError
 from roadpulse.label_files import labels_path, read_labels, write_labels
 from tests.support import run
 from tests.support.drives import findings_of, simulated
+from trainer.batch import Batch
 from trainer.cli import main
 from trainer.drives import open_drives
+from trainer.fitting.feature_tables import read_feature_table, write_feature_table
 from trainer.fitting.fit import fit
+from trainer.fitting.gather import Gathered, gather
 from trainer.fitting.options import Options
 from trainer.report import write_report
 
@@ -105,12 +109,62 @@ def test_a_feature_table_gives_the_same_classifier(one_drive, tmp_path):
     assert "Fit with those options" in refusal.stderr
 
 
-def test_a_users_feature_is_fitted_and_a_car_without_it_refuses(one_drive, tmp_path, monkeypatch):
-    site = tmp_path / "site"
+def test_a_table_stands_for_its_drive_and_is_no_drive_itself(one_drive, tmp_path):
+    table, model = tmp_path / "features.csv", tmp_path / "m"
+    fit_paper(one_drive, "--out", model, "--features-out", table)
+    assert [drive.name for drive in open_drives([tmp_path])] == ["one"]
+    assert "--features-in" in fit_paper(table, "--out", model, status=1).stderr
+    assert "count twice" in fit_paper(one_drive, "--features-in", table, "--out", model, status=1).stderr
+    assert "given twice" in fit_paper("--features-in", table, "--out", table, status=1).stderr
+    assert (
+        "--drop smoth left nothing out"
+        in fit_paper("--features-in", table, "--out", model, "--drop", "smoth").stdout
+    )
+    assert "was fitted on it" in run(main, "evaluate", one_drive, "--model", model, status=1).stderr
+
+
+def test_a_table_of_manoeuvres_reads_back(tmp_path):
+    drive = simulated(7, 3, scene="town", rate_hz=20)
+    path = replace(drive, labels=[span for span in drive.labels if span.kind == "manoeuvre"]).save(tmp_path)
+    options = Options(folds=2)
+    written = gather(open_drives([path]), options, Batch(), lambda *_: None).materials["manoeuvre"]
+    write_feature_table(tmp_path / "features.csv", [written], options)
+    read_feature_table(tmp_path / "features.csv", options, again := Gathered())
+    examples = again.materials["manoeuvre"].sources[0].examples
+    assert examples.features == pytest.approx(written.sources[0].examples.features)
+
+
+def test_labels_that_play_no_part_are_named(one_drive, road_folder, tmp_path):
+    shutil.copy(road_folder / "drive-2.csv.gz", tmp_path / "two.csv.gz")
+    shutil.copy(road_folder / "drive-2.labels.csv", tmp_path / "two.csv.labels.csv")
+    done = fit_paper(tmp_path, "--out", tmp_path / "m", "--drop", "smoth")
+    assert "no drive is named two.csv" in done.stderr
+    assert "with no labels: two." in done.stdout
+    assert "--drop smoth left nothing out" in done.stdout
+    run(main, "label", one_drive, "--reassign", "smooth=fine")
+    assert "never be right about fine" in run(main, "evaluate", one_drive).stdout
+
+
+def package_with_sway(site, module, body):
     (site / "mine-1.dist-info").mkdir(parents=True)
     (site / "mine-1.dist-info/METADATA").write_text("Name: mine\nVersion: 1\n")
-    (site / "mine-1.dist-info/entry_points.txt").write_text("[roadpulse.features]\nsway = my_features:sway\n")
-    (site / "my_features.py").write_text("def sway(window):\n    return window.accel_mps2[:, 1].std()\n")
+    (site / "mine-1.dist-info/entry_points.txt").write_text(f"[roadpulse.features]\nsway = {module}:sway\n")
+    (site / f"{module}.py").write_text(f"def sway(window):\n    return {body}\n")
+    return site
+
+
+@pytest.mark.parametrize(
+    ("body", "cause"),
+    [("(", "SyntaxError"), ("window.accel", "AttributeError"), ("window.accel_mps2[0]", "one finite number")],
+)
+def test_a_faulty_feature_gives_one_line(one_drive, tmp_path, monkeypatch, body, cause):
+    monkeypatch.syspath_prepend(package_with_sway(tmp_path / "site", f"faulty_{len(body)}", body))
+    (line,) = fit_paper(one_drive, "--out", tmp_path / "m", "--feature", "sway", status=1).stderr.splitlines()
+    assert cause in line
+
+
+def test_a_users_feature_is_fitted_and_a_car_without_it_refuses(one_drive, tmp_path, monkeypatch):
+    site = package_with_sway(tmp_path / "site", "my_features", "window.accel_mps2[:, 1].std()")
     with monkeypatch.context() as installed:
         installed.syspath_prepend(site)
         fit_paper(
@@ -157,6 +211,8 @@ def test_mistakes_give_one_line(one_drive, tmp_path):
     before = one_drive.read_bytes()
     assert "Choose another" in fit_paper(one_drive, "--out", one_drive, status=1).stderr
     assert one_drive.read_bytes() == before
+    (other := tmp_path / "phone.csv").write_text("time,ax,ay,az\n0,0,0,9.8\n")
+    assert "Choose another" in fit_paper("--out", other, one_drive, status=1).stderr
     assert "does not exist" in fit_paper(one_drive, "--out", tmp_path / "no/m", status=2).stderr
     write_labels(labels_path(one_drive), [span._replace(label="smooth") for span in spans])
     assert "needs two classes" in fit_paper(one_drive, "--out", tmp_path / "m", status=1).stderr

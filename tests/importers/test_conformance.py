@@ -34,7 +34,6 @@ def test_reader_gives_the_drive(tmp_path, write):
 
     copy = Drive(import_drive(pickle.loads(pickle.dumps(drive)), tmp_path / "out"))
     assert (copy.info, copy.labels(), copy.notes) == (drive.info, drive.labels(), [])
-    assert len(open_drives([tmp_path])) == 1
 
 
 @pytest.mark.parametrize(

@@ -94,6 +94,15 @@ def test_import_goes_on_past_a_bad_drive_and_overwrites_nothing(tmp_path):
     assert len(Drive(out / "good.csv.gz").samples()) == 500
 
 
+def test_a_second_import_keeps_the_labels_and_says_so(tmp_path):
+    path, out = save(tmp_path / "run.csv", saved.clean()[:500].assign(m=2)), tmp_path / "out"
+    assert "its own codes" in run(main, "label", path).stdout
+    run(main, "import", path, "--out", out)
+    assert "not written" not in run(main, "import", path, "--out", out).stderr
+    assert "not written" in run(main, "import", path, "--out", out, "--surface-codes", "2=smooth").stderr
+    assert [span.label for span in Drive(out / "run.csv.gz").labels()] == ["2"]
+
+
 def test_inspect_reports_each_fault(tmp_path):
     table = saved.clean().drop(index=range(2000, 2100), columns=saved.GYRO)
     table.loc[[500, 900, 1300], "z-accel"] = 19.6 * 2

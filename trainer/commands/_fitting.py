@@ -87,12 +87,19 @@ def end_with(failures: Sequence[str]) -> None:
         raise click.exceptions.Exit(1)
 
 
-def spare_recordings(drives: Sequence[Any], *outputs: Path | None) -> None:
-    """A slip of the hand must not write over a drive or its labels."""
-    taken = {drive.path.resolve() for drive in drives}
+def spare_recordings(
+    drives: Sequence[Any], *outputs: Path | None, inputs: Sequence[Path | None] = ()
+) -> None:
+    """A slip of the hand, such as `--out *.zip`, must not write over a drive, its labels or another input."""
+    from trainer.importers.folders import is_drive_file
+
+    taken = {path.resolve() for path in (*inputs, *(drive.path for drive in drives)) if path}
     for path in filter(None, outputs):
-        if path.resolve() in taken or path.name.endswith((".labels.csv", ".csv.gz")):
+        if path.name.endswith((".labels.csv", ".csv.gz")) or is_drive_file(path):
             raise click.ClickException(f"{path}: that is a drive's or a label file's name. Choose another.")
+        if path.resolve() in taken:
+            raise click.ClickException(f"{path}: that name is given twice. Choose another for the output.")
+        taken.add(path.resolve())
 
 
 def present(result: Any, report: Path | None, export: Path | None) -> None:

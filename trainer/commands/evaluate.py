@@ -34,7 +34,7 @@ def command(
     from trainer.fitting.options import Selection
     from trainer.progress import progress_bar
 
-    spare_recordings(drives, report)
+    spare_recordings(drives, report, inputs=[model_file])
     with progress_bar() as progress:
         result = evaluate(
             load_model(model_file), drives, Selection(**chosen), progress=progress, cluster=cluster

@@ -59,7 +59,7 @@ def command(
 
     if not drives and not features_in:
         raise click.UsageError("Give one or more drives, or --features-in.")
-    spare_recordings(drives, out, report, features_out)
+    spare_recordings(drives, out, report, features_out, inputs=features_in)
     options = Options(**{name: value for name, value in chosen.items() if value is not None})
     with progress_bar() as progress:
         result = fit(

@@ -1,22 +1,23 @@
 """Reads the drives once for their labels and sensors, and once for each kind's examples."""
 
 import hashlib
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
 from edge_infer.motion import Sensors
 from edge_infer.windows import Windows
 from roadpulse.findings import Kind
-from roadpulse.label_files import labels_path
 from roadpulse.labels import IGNORE, NOTHING, Span, labels_at
 from trainer.batch import Batch, Progress, is_large
 from trainer.drives import Drive, labelled_first
 from trainer.fitting.learner import Examples, Learner, learner_class
 from trainer.fitting.options import Options
 from trainer.fitting.recording import TRACK_STEP_S, Track, read_recording, sensors_of
+from trainer.relabel import BUTTONS, labels_source
 
 LABELLED_KINDS: tuple[Kind, ...] = ("surface", "event", "manoeuvre")
 
@@ -26,6 +27,7 @@ class Source:
     """What one drive gives to one kind."""
 
     name: str
+    drive_id: str
     track: Track
     examples: Examples
     labels: list[Span] | None = None  # None if it is known only from a feature table
@@ -52,16 +54,29 @@ class Gathered:
     cached: bool = False  # whether the work is large enough to keep for the next fit
 
 
+class _Survey(NamedTuple):
+    sensors: Sensors
+    classes: set[tuple[str, str]]  # each kind and label that it has
+    is_chosen: bool
+    by_buttons: bool
+
+
 def gather(drives: Sequence[Drive], options: Options, batch: Batch, progress: Progress) -> Gathered:
     gathered = Gathered()
     drives = labelled_first(drives)
     gathered.cached = cached = is_large(drives) and not options.user_features  # their code may have changed
-    surveys = list(
+    surveys = dict(
         batch.each([(drive, partial(_survey, vehicles=options.vehicles)) for drive in drives], cached)
     )
+    if labels := {label for survey in surveys.values() for _, label in survey.classes}:
+        gathered.notes += idle_drops(options.drop, labels, "The drives")
+        if bare := [
+            drive.name for drive, survey in surveys.items() if survey.is_chosen and not survey.classes
+        ]:
+            gathered.notes.append(f"Left out, with no labels: {', '.join(bare)}.")
     learners: dict[Drive, dict[Kind, Learner]] = {}
     for kind in LABELLED_KINDS:
-        labelled = {drive: sensors for drive, (sensors, kinds) in surveys if kind in kinds}
+        labelled = {drive: it.sensors for drive, it in surveys.items() if kind in dict(it.classes)}
         if labelled and (usable := _usable(kind, labelled, options, gathered.notes)):
             least = Sensors(min(s.rate_hz for s in usable.values()), all(s.has_gyro for s in usable.values()))
             material = Material(kind, least, learner_class(options.preset, kind)(kind, options, least))
@@ -82,13 +97,19 @@ def gather(drives: Sequence[Drive], options: Options, batch: Batch, progress: Pr
                 material = gathered.materials[kind]
                 material.drives[len(material.sources)] = drive
                 material.sources.append(source)
-        if (events := sources.get("event")) and not labels_path(drive.path).exists():
+        if (events := sources.get("event")) and surveys[drive].by_buttons:
             good_s += TRACK_STEP_S * np.sum(
                 labels_at(events.labels or [], "event", events.track.time_s) == NOTHING["event"]
             )
     if good_s:
         gathered.notes.append(f"Took {good_s / 60:.1f} minutes between button presses as good road.")
     return gathered
+
+
+def idle_drops(drop: Sequence[str], labels: Collection[str], whose: str) -> list[str]:
+    """A note for each misspelt class, lest it be thought gone."""
+    known = ", ".join(sorted(set(labels) - {IGNORE}))
+    return [f"--drop {it} left nothing out. {whose} have {known}." for it in drop if it not in labels]
 
 
 def _usable(
@@ -107,9 +128,10 @@ def _usable(
     return usable
 
 
-def _survey(drive: Drive, vehicles: Sequence[str]) -> tuple[Sensors, set[str]]:
+def _survey(drive: Drive, vehicles: Sequence[str]) -> _Survey:
     chosen = not vehicles or drive.info.vehicle in vehicles
-    return sensors_of(drive), {span.kind for span in drive.labels() if chosen and span.label != IGNORE}
+    classes = {(span.kind, span.label) for span in drive.labels() if chosen and span.label != IGNORE}
+    return _Survey(sensors_of(drive), classes, chosen, labels_source(drive) == BUTTONS)
 
 
 def _extract(
@@ -117,13 +139,11 @@ def _extract(
 ) -> tuple[dict[str, str], dict[Kind, Source]]:
     recording, sources = read_recording(drive, options), {}
     for kind, learner in learners.items():
-        examples, labels = (
-            learner.examples(recording),
-            [span for span in recording.labels if span.kind == kind],
-        )
+        examples = learner.examples(recording)
+        labels = [span for span in recording.labels if span.kind == kind]
         origin = repr((drive.name, drive.info.id, drive.calibration, len(recording.track), labels))
         sources[kind] = Source(
-            drive.name, recording.track, examples, labels, recording.windows.get(kind), origin
+            drive.name, drive.info.id, recording.track, examples, labels, recording.windows.get(kind), origin
         )
     labels_hash = hashlib.sha256(repr(sorted(recording.labels)).encode()).hexdigest()[:16]
     return {"name": drive.name, "drive": drive.info.id, "labels": labels_hash}, sources

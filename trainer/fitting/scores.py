@@ -35,10 +35,6 @@ class Tally(NamedTuple):
     def f1(self) -> float | None:
         return _share(2 * self.correct, 2 * self.correct + 2 * self.wrong + self.false + self.missed)
 
-    @property
-    def strict(self) -> float | None:
-        return _share(self.correct, sum(self))
-
 
 @dataclass(frozen=True, eq=False)
 class Scores:

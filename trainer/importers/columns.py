@@ -22,7 +22,6 @@ NAMED = {
     **{name: Meaning(CODE_COLUMNS[name]) for name in "me"},
 }
 OURS = {plain_name(name): name for name in COLUMNS}
-INERTIAL = ("accel", "g", "bare", "gravity", "gyro")
 
 
 @dataclass

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from roadpulse.errors import RoadpulseError
-from roadpulse.label_files import labels_path, write_labels
+from roadpulse.label_files import labels_path, read_labels, write_labels
 from trainer.drives import Drive, write_drive_file
 
 
@@ -23,8 +23,10 @@ def import_drive(drive: Drive, out: Path) -> Path:
         raise RoadpulseError(
             f"{target}: another file is there already. Move it away, or choose another --out."
         )
-    if spans and not labels_path(target).exists():
-        write_labels(labels_path(target), spans)
+    if spans and not (path := labels_path(target)).exists():
+        write_labels(path, spans)
+    elif spans and sorted(read_labels(path)) != sorted(spans):
+        drive.note(f"Its labels were not written, as {path} holds others. Delete that file to have them.")
     return target
 
 

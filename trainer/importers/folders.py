@@ -6,13 +6,15 @@ from pathlib import Path
 
 from roadpulse import drive as files
 from roadpulse.errors import RoadpulseError
-from roadpulse.label_files import SUFFIX
+from roadpulse.label_files import SUFFIX, drive_name
 from roadpulse.tables.sources import Source
-from trainer.importers.options import TABLE_SUFFIXES, ReadOptions
+from trainer.importers.options import NO_OPTIONS, TABLE_SUFFIXES, ReadOptions
 
 # An app's export, unpacked, has a table that is named after its accelerometer and nothing else.
 SENSOR_TABLE = re.compile(r"(?i)(((linear|total)[ _]?)?acc(el(erometer|eration)?)?|raw data)\.(csv|tsv|txt)")
 LARGE_WORKBOOK_BYTES = 500_000  # too slow to look into, and too large to be anything but a drive
+NOTES = (".txt", ".log")  # more often prose than a table
+OUR_OUTPUTS = (b"id,", b"kind,drive,", b"drive,fold,")  # findings, features and predictions
 
 
 def is_recorded(path: Path) -> bool:
@@ -44,22 +46,36 @@ def _within(
         else:
             yield folder
         return
+    names = {drive_name(path) for path in entries}
     for path in entries:
         name = path.name.lower()
-        if path.is_dir() and path.resolve() not in seen:
-            yield from _within(path, options, tell, seen)
-        elif path.is_file() and name.endswith((*TABLE_SUFFIXES, ".zip")) and not name.endswith(SUFFIX):
-            if _holds_a_drive(path, options):
-                yield path
-            elif not name.endswith((".txt", ".log")) and not Source(path).start(3).startswith(b"id,"):
-                tell(f"{path}: Passed over, since no time and accelerations are known in it.")
+        if path.is_dir():
+            yield from _within(path, options, tell, seen) if path.resolve() not in seen else ()
+        elif name.endswith(SUFFIX):
+            if (stem := path.name[: -len(SUFFIX)]) not in names:
+                tell(f"{path}: Passed over, since no drive is named {stem}. A.csv.gz takes A{SUFFIX}.")
+        elif is_drive_file(path, options):
+            yield path
+        elif (
+            _is_table(path)
+            and not name.endswith(NOTES)
+            and not Source(path).start(20).startswith(OUR_OUTPUTS)
+        ):
+            tell(f"{path}: Passed over, since no time and accelerations are known in it.")
 
 
 def _is_export(names: list[str]) -> bool:
     return any(map(SENSOR_TABLE.fullmatch, names)) and not any(it.endswith((".gz", ".zip")) for it in names)
 
 
-def _holds_a_drive(path: Path, options: ReadOptions) -> bool:
+def _is_table(path: Path) -> bool:
+    return path.is_file() and path.name.lower().endswith((*TABLE_SUFFIXES, ".zip"))
+
+
+def is_drive_file(path: Path, options: ReadOptions = NO_OPTIONS) -> bool:
+    """Judged by its name and its headings."""
+    if not _is_table(path):
+        return False
     try:
         if Source(path).start(18) == b"timestamp,x-accel,":
             return True
@@ -69,4 +85,4 @@ def _holds_a_drive(path: Path, options: ReadOptions) -> bool:
 
         return holds_a_drive(path, options)
     except RoadpulseError:
-        return not path.name.lower().endswith((".txt", ".log"))  # reading it will report the damage
+        return not path.name.lower().endswith(NOTES)  # reading it will report the damage

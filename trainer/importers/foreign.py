@@ -25,6 +25,10 @@ def read_foreign(path: Path, options: ReadOptions) -> tuple[Samples, Recording]:
         raise recording.error(f"--column cannot name {unknown[0]!r}. Use one of {', '.join(NAMED)}")
     tables, tracks = _contents(recording)
     sheets = [sheet for source in tables for sheet in _sheets(source, options)]
+    if any(map(_holds_features, sheets)):
+        raise recording.error(
+            "this is a table of features, not a drive. Give it to `trainer fit --features-in`"
+        )
     if sheets:
         for _, heading in options.columns:
             if heading and all(place_of(heading, sheet.header) is None for sheet in sheets):
@@ -50,9 +54,15 @@ def holds_a_drive(path: Path, options: ReadOptions) -> bool:
         it
         for source in tables
         for sheet in _sheets(source, options)
+        if not _holds_features(sheet)
         for it in recognise(sheet.header, options).triples("")
     )
     return any(triple.kind in ("accel", "g", "bare") for triple in triples) or _log(tables) is not None
+
+
+def _holds_features(sheet: Sheet) -> bool:
+    """A feature table has times and positions too, and headings such as `event:roll_accel_rms`."""
+    return {"augmented", "recipe"} <= set(sheet.header)
 
 
 def _contents(recording: Recording) -> tuple[list[Source], list[Source]]:
@@ -84,9 +94,8 @@ def _sheets(source: Source, options: ReadOptions) -> list[Sheet]:
     numbers = [int(heading) for _, heading in options.columns if heading.isdecimal()]
     if sheets or len(numbers) < 4:
         return sheets
-    return [sheet for sheet in all_sheets(source) if len(sheet.header) >= max(numbers)][
-        :1
-    ]  # it has no header
+    headerless = [sheet for sheet in all_sheets(source) if len(sheet.header) >= max(numbers)]
+    return headerless[:1]
 
 
 def _log(tables: list[Source]) -> Sheet | None:

@@ -44,3 +44,6 @@ class ReadOptions:
     events: Path | None = None
     surface_codes: Pairs = ()  # code and label
     event_codes: Pairs = ()
+
+
+NO_OPTIONS = ReadOptions()

@@ -10,6 +10,7 @@ SPEED_MPS = 80 / 3.6
 TYRE, SPRING, DAMPER, WHEEL_MASS = 653.0, 63.3, 6.0, 0.15  # each over the body's mass, in SI units
 FOOTPRINT_M = 0.25
 RUN_IN_M = 11.0  # the car starts out following the mean slope over this length
+IRI_RANGE = (0.1, 30.0)  # of real roads, in m/km
 
 
 def suspension_travel_m(height_m: Floats, step_m: float) -> Floats:
