@@ -3,9 +3,10 @@
 Ingest: four vans publish 40,000 findings, one a message, over TLS to the Mosquitto that `init` sets up. The
 server is paused meanwhile, so that the vans' work is not counted. The clock runs from its waking until all
 have receipts and are matched, clustered and learnt from. Routes have 5 m of correlated GPS error, and a
-pothole every 500 m.
+pothole every 500 m. PostgreSQL runs on the same machine, with its default settings.
 
 A year of twenty vans: ten million random readings are written straight into the database, as 33,000 legs.
+So are a million visits: a place on every tenth segment, passed 50 times and hit on a third of those passes.
 """
 
 import itertools
@@ -14,6 +15,7 @@ import signal
 import time
 from collections.abc import Iterator
 from contextlib import ExitStack
+from functools import partial
 from pathlib import Path
 
 import msgspec
@@ -21,6 +23,7 @@ import numpy as np
 
 from benchmarks.harness import Figure, best_s
 from fleet import queries
+from fleet.defects import Place
 from fleet.derive.readings import ROW, Packed
 from fleet.derive.worker import derive_all, is_derived
 from fleet.handle import Fleet, open_fleet
@@ -28,20 +31,25 @@ from fleet.hosting.setup import set_up
 from fleet.hosting.vehicles import enroll
 from fleet.ingest.files import import_findings, import_network
 from fleet.roads import Network
+from fleet.store import tasks
 from fleet.store.blobs import blob_version
 from fleet.store.database import count_up
 from fleet.store.folder import Hosting
 from fleet.store.network import NETWORK
-from fleet.store.tables import legs
+from fleet.store.places import mark_changed
+from fleet.store.runs import add_vehicle
+from fleet.store.tables import drives, legs, places, visits
 from roadpulse.embedded_broker import LOOPBACK, free_port
 from roadpulse.findings import Finding, encode_finding
 from roadpulse.settings import load_settings
 from tests.support import wait_for
 from tests.support.fleet import DAY_S, Car, start
+from tests.support.postgres import cluster
 from tests.support.routes import drive, findings_along, grid_city, routes
 
 FINDINGS, VANS = 40_000, 4
 YEAR_LEGS, LEG_READINGS, YEAR_VANS = 33_000, 303, 20
+PLACE_PASSES, YEAR_DRIVES = 50, 5_000
 TARGET = "5,000 a second"
 
 
@@ -49,7 +57,9 @@ def measure(folder: Path) -> Iterator[Figure]:
     network = grid_city(folder, 158)
     runs = simulated_runs(network)
     count = sum(map(len, runs))
-    yield from over_mqtt(folder, network, runs)
+    yield from over_mqtt(folder / "sqlite", network, runs)
+    with cluster() as postgres:
+        yield from over_mqtt(folder / "postgresql", network, runs, postgres.new_database())
     with open_fleet(folder / "imported", create=True) as fleet:
         import_network(fleet, network)
         seconds = best_s(lambda: (import_findings(fleet, itertools.chain(*runs[1:])), derive_all(fleet)), 1)
@@ -72,9 +82,11 @@ def simulated_runs(network: Network) -> list[list[Finding]]:
     return runs
 
 
-def over_mqtt(folder: Path, network: Network, runs: list[list[Finding]]) -> Iterator[Figure]:
+def over_mqtt(
+    folder: Path, network: Network, runs: list[list[Finding]], database: str = ""
+) -> Iterator[Figure]:
     with ExitStack() as stack:
-        fleet = stack.enter_context(open_fleet(folder / "served", create=True))
+        fleet = stack.enter_context(open_fleet(folder / "served", create=True, database=database))
         set_up(fleet, Hosting(LOOPBACK, LOOPBACK, free_port(), free_port()))
         import_network(fleet, network)
         server = start("--folder", fleet.folder.root)
@@ -96,12 +108,10 @@ def over_mqtt(folder: Path, network: Network, runs: list[list[Finding]]) -> Iter
         wait_for(lambda: sum(sum(car.receipts.values()) for car in cars.values()) == len(messages), 600)
         wait_for(lambda: is_derived(fleet), 600)
         seconds, busy_s = time.perf_counter() - started_s, cpu_s(server.pid) - before_s
-    yield Figure(
-        "Findings ingested and matched, Mosquitto and SQLite",
-        f"{len(messages) / seconds:,.0f} a second",
-        TARGET,
-    )
-    yield Figure("Ingest alone, by its process's CPU time", f"{len(messages) / busy_s:,.0f} a second")
+    store, rate = "PostgreSQL" if database else "SQLite", len(messages) / seconds
+    yield Figure(f"Findings ingested and matched, Mosquitto and {store}", f"{rate:,.0f} a second", TARGET)
+    rate = len(messages) / busy_s
+    yield Figure(f"Ingest alone, by its process's CPU time, {store}", f"{rate:,.0f} a second")
 
 
 def cpu_s(process_id: int) -> float:
@@ -126,6 +136,21 @@ def after_a_year(fleet: Fleet, network: Network, run: list[Finding]) -> Iterator
         "A year of 20 vans: a segment's history",
         f"{best_s(lambda: queries.history(fleet, network.ids[9])):.2f} s",
     )
+    yield from repair_lists(fleet, network)
+
+
+def repair_lists(fleet: Fleet, network: Network) -> Iterator[Figure]:
+    add_a_years_visits(fleet, network)
+    seconds = best_s(lambda: derive_all(fleet), 1)
+    count = len(queries.defects(fleet))
+    yield Figure(f"A year of 20 vans: {count:,} defects judged, as after a rebuild", f"{seconds:.1f} s")
+    for when, at_s in (
+        ("now", None),
+        ("a week ago", time.time() - 7 * DAY_S),
+        ("half a year ago", time.time() - 180 * DAY_S),
+    ):
+        seconds = best_s(partial(queries.defects, fleet, at_s), 1)
+        yield Figure(f"A year of 20 vans: the repair list {when}", f"{seconds:.2f} s")
 
 
 def add_a_year(fleet: Fleet, segments: int) -> None:
@@ -150,3 +175,31 @@ def add_a_year(fleet: Fleet, segments: int) -> None:
             whose = {"drive": 0, "number": number, "vehicle": f"van-{number % YEAR_VANS}", "first_utc": utc}
             rows.append(same | whose | {"readings": msgspec.msgpack.encode(Packed(labels, found.tobytes()))})
         connection.execute(legs.insert(), rows)
+
+
+def add_a_years_visits(fleet: Fleet, network: Network) -> None:
+    rng, year_ago_s = np.random.default_rng(2), time.time() - 365 * DAY_S
+    clean = dict.fromkeys(("label", "confidence", "severity", "lat", "lon"))
+    same = {"leg": 0, "start": 0.0, "end": 0.0, "starter": False}
+    with fleet.database.write() as connection:
+        first = count_up(connection, "drives", YEAR_DRIVES) - YEAR_DRIVES + 1
+        for number in range(YEAR_DRIVES):
+            add_vehicle(connection, vehicle := f"van-{number % YEAR_VANS}")
+            connection.execute(drives.insert().values(id=first + number, vehicle=vehicle, name=f"y{number}"))
+        passes = []
+        for row in range(0, len(network), 10):
+            lon, lat = network.points(row).mean(axis=0).tolist()
+            hit = {"label": "pothole", "confidence": 0.9, "severity": 6.0, "lat": lat, "lon": lon}
+            numbers = np.sort(rng.integers(YEAR_DRIVES, size=PLACE_PASSES))
+            times_s = year_ago_s + (numbers + rng.random()) * 364 * DAY_S / YEAR_DRIVES
+            is_hit = np.append(True, rng.random(PLACE_PASSES - 1) < 1 / 3)
+            place = Place(
+                f"p{row}", "event", lat, lon, network.heading_deg(row), int(is_hit.sum()), "pothole"
+            )
+            connection.execute(places.insert(), place._asdict() | {"first_utc": times_s[0], "changes": 0})
+            passes += [
+                same | (hit if found else clean) | {"place": place.id, "drive": first + number, "utc": utc}
+                for number, utc, found in zip(numbers.tolist(), times_s.tolist(), is_hit, strict=True)
+            ]
+        connection.execute(visits.insert(), sorted(passes, key=lambda visit: visit["drive"]))  # as they come
+        mark_changed(connection, None, tasks.LAST)

@@ -18,6 +18,7 @@ from fleet.defects import Defect
 from fleet.defects.judging import HOUR_S
 from fleet.fusion.votes import DAY_S
 from fleet.handle import Fleet
+from fleet.queries.days import past_day_end
 from roadpulse.errors import RoadpulseError
 from roadpulse.label_files import SUFFIX, write_labels
 from roadpulse.maps.colours import GREY, colour_of, colours_of
@@ -37,8 +38,7 @@ def iso_day(utc: float) -> str | None:
 
 def end_of_day_s(date: datetime.date) -> float | None:
     """None, which stands for now, if the day is not over."""
-    end_s = ((date - EPOCH).days + 1) * DAY_S - 0.001
-    return end_s if end_s < time.time() else None
+    return past_day_end((date - EPOCH).days * DAY_S)
 
 
 def direction_of(heading_deg: float | None) -> str | None:

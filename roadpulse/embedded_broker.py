@@ -34,7 +34,10 @@ def embedded_broker(port: int = 0) -> Iterator[str]:
         try:
             await broker.start()
         except BrokerError as error:
-            raise RoadpulseError(f"Port {port} is taken, perhaps by a broker. Choose another.") from error
+            raise RoadpulseError(
+                f"Port {port} is taken, perhaps by a broker. "
+                f"Choose another --broker-port, or use it with --broker mqtt://{LOOPBACK}:{port}"
+            ) from error
         return broker
 
     loop = asyncio.new_event_loop()

@@ -30,7 +30,13 @@ def listening(fleet: Fleet, address: str, port: int) -> Iterator[int]:
         raise RoadpulseError(
             f"{keys}: no usable certificate ({error}). Run `road-fleet init` again."
         ) from error
-    listener = web.listen(address, port)
+    try:
+        listener = web.listen(address, port)
+    except RoadpulseError as error:
+        raise RoadpulseError(
+            f"Port {port} is taken on {address}, or not allowed. Unless the server is running already, "
+            f"choose another with `{'init' if keys else 'serve'} --port`."
+        ) from error
     server = uvicorn.Server(config)
     thread = threading.Thread(target=server.run, args=([listener],), name="web", daemon=True)
     with listener:

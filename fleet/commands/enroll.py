@@ -19,7 +19,12 @@ def command(name: str, settings: Path, folder: Path) -> None:
     """Let a car in, and add its credentials to its settings. Its earlier ones stop working."""
     from fleet.handle import open_fleet
     from fleet.hosting.vehicles import enroll
+    from roadpulse.settings import load_settings
 
     with open_fleet(folder) as fleet:
-        enroll(fleet, name, settings)
+        was_enrolled = enroll(fleet, name, settings)
     click.echo(f"{name} is enrolled. Copy {settings} to the boot partition of its card, as roadpulse.toml.")
+    if was_enrolled:
+        click.echo("It was enrolled before, and is shut out until its card has these settings.")
+    if not load_settings(settings)[0].wifi:
+        click.echo(f"It has no WiFi yet. Add one: trainer setup {name} --settings CARD --wifi NAME PASSWORD")

@@ -3,6 +3,7 @@ from typing import TYPE_CHECKING
 
 import click
 
+from fleet.commands._advice import show_missing_roads
 from fleet.commands._folder import database_option, fleet_option
 
 if TYPE_CHECKING:
@@ -47,8 +48,10 @@ def command(
         try:
             for path in files:
                 if path in networks:
-                    import_network(fleet, network := read_network(path, **options))
-                    click.echo(f"{path}: {len(network):,} directed segments")
+                    before, network = queries.network(fleet), read_network(path, **options)
+                    import_network(fleet, network)
+                    replaced = f", in place of the {len(before):,} before" if before else ""
+                    click.echo(f"{path}: {len(network):,} directed segments{replaced}")
                 elif path.suffix.lower() in MODEL:
                     import_model(fleet, model := Model.load(path))
                     click.echo(f"{path}: model {model.id}")
@@ -62,10 +65,7 @@ def command(
         derive_all(fleet)
         if (lost := sum(each.undated for each in queries.vehicles(fleet)) - undated) > 0:
             click.echo(f"{lost:,} findings have no believable `utc`. They are kept, and left off the map.")
-        if queries.network(fleet) is None:
-            click.echo(
-                "There are no roads yet, so only defects are shown. Import an OSM extract or centrelines."
-            )
+        show_missing_roads(fleet)
 
 
 def _told(run: "Imported") -> str:

@@ -2,8 +2,8 @@ from pathlib import Path
 
 import click
 
+from fleet.commands._advice import show_login, show_start
 from fleet.commands._folder import PORT, database_option, fleet_option
-from fleet.commands._login import show_login
 
 FIRST_USER = "admin"
 
@@ -24,7 +24,6 @@ def command(
 
     It may be repeated. The authority, the logins, the data and the options that are not given stay.
     """
-    import getpass
     import shlex
 
     from fleet.handle import open_fleet
@@ -33,6 +32,7 @@ def command(
     from fleet.store.folder import Hosting
 
     with open_fleet(folder, create=True, database=database) as fleet:
+        was_hosted = fleet.config.hosting is not None
         old = fleet.config.hosting or Hosting(host, "0.0.0.0", 8443, 8883)
         hosting = Hosting(
             host.lower(), listen or old.listen, port or old.port, broker_port or old.broker_port
@@ -41,10 +41,8 @@ def command(
         click.echo(f"Set up in {fleet.folder.root}, for {hosting.url} and {hosting.broker_url}\n")
         if not users(fleet):
             show_login(fleet, FIRST_USER, add_user(fleet, FIRST_USER))
-        click.echo(f"Start it:   sudo cp {shlex.quote(str(fleet.folder.unit))} /etc/systemd/system/")
-        click.echo("            sudo systemctl enable --now roadpulse-fleet")
         click.echo(f"Add a car:  road-fleet enroll NAME --folder {shlex.quote(str(fleet.folder.root))}")
-        if getpass.getuser() == "root":
-            click.echo(
-                "The unit runs as root, without root's powers. It is safer to run init as a user of its own."
-            )
+        show_start(fleet)
+        if was_hosted and (old.url, old.broker_url) != (hosting.url, hosting.broker_url):
+            click.echo(f"Enrolled cars still call {old.url} and {old.broker_url}.")
+            click.echo("If those no longer lead here, change `server.url` and `broker.url` on their cards.")

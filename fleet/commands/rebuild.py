@@ -2,6 +2,7 @@ from pathlib import Path
 
 import click
 
+from fleet.commands._advice import counted
 from fleet.commands._folder import fleet_option
 
 
@@ -16,4 +17,4 @@ def command(folder: Path) -> None:
     with open_fleet(folder) as fleet:
         rebuild(fleet)
         totals = overview(fleet)
-    click.echo(f"Rebuilt from {totals.findings:,} findings of {totals.drives:,} drives.")
+    click.echo(f"Rebuilt from {counted(totals.findings, 'finding')} of {counted(totals.drives, 'drive')}.")

@@ -2,6 +2,7 @@ from pathlib import Path
 
 import click
 
+from fleet.commands._advice import show_missing_roads
 from fleet.commands._folder import PORT, database_option, fleet_option
 
 DEFAULT_PORT, DEFAULT_BROKER_PORT = 8000, 1883
@@ -45,7 +46,6 @@ def command(
 
     from fleet.derive.worker import working
     from fleet.handle import open_fleet
-    from fleet.queries import network
     from fleet.serving import serving
     from roadpulse.settings.links import Broker
 
@@ -59,7 +59,6 @@ def command(
                 click.echo(f"Working on {fleet.database.name}")
                 stopping.wait()
             return
-        has_roads = network(fleet) is not None
         if not fleet.config.hosting:
             port, broker_port = port or DEFAULT_PORT, broker_port or DEFAULT_BROKER_PORT
     given = Broker(broker, *(login or ())) if broker else None
@@ -67,8 +66,5 @@ def command(
         folder, port=port or 0, broker_port=broker_port or 0, broker=given, worker_apart=True
     ) as server:
         click.echo(f"Map:    {server.url}\nBroker: {server.broker_url}\nData:   {server.fleet.folder.root}")
-        if not has_roads:
-            click.echo(
-                "No roads yet. All is kept, and defects are shown. For roads: road-fleet import CITY.osm.pbf"
-            )
+        show_missing_roads(server.fleet)
         stopping.wait()

@@ -2,6 +2,7 @@ from pathlib import Path
 
 import click
 
+from fleet.commands._advice import counted, show_missing_roads
 from fleet.commands._folder import fleet_option
 
 SHOWN_ASIDE = 10
@@ -22,11 +23,13 @@ def command(folder: Path) -> None:
     with open_fleet(folder) as fleet:
         totals = queries.overview(fleet)
         click.echo(
-            f"{totals.segments:,} segments, {totals.drives:,} drives, {totals.findings:,} findings, "
-            f"{totals.waiting:,} tasks waiting, {totals.set_aside:,} messages set aside"
+            f"{counted(totals.segments, 'segment')}, {counted(totals.drives, 'drive')}, "
+            f"{counted(totals.findings, 'finding')}, {counted(totals.waiting, 'task')} waiting, "
+            f"{counted(totals.set_aside, 'message')} set aside"
         )
+        show_missing_roads(fleet)
         for each in queries.vehicles(fleet):
-            notes = [f"{each.drives:,} drives", f"last contact {when(each.last_contact_utc)}"]
+            notes = [counted(each.drives, "drive"), f"last contact {when(each.last_contact_utc)}"]
             notes += ["revoked"] * each.revoked + ["broken sensor"] * each.broken
             notes += [f"{each.undated:,} findings without a believable time"] * bool(each.undated)
             click.echo(f"{each.name}: {', '.join(notes)}")

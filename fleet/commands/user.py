@@ -2,8 +2,8 @@ from pathlib import Path
 
 import click
 
+from fleet.commands._advice import show_login
 from fleet.commands._folder import fleet_option
-from fleet.commands._login import show_login
 
 
 @click.command()

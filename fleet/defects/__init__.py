@@ -1,6 +1,6 @@
 """Defects as objects: events clustered across passes, with a state and a rank. Needs no road network."""
 
-from fleet.defects.clustering import centred, clean_passes, record_drive
+from fleet.defects.clustering import centred, record_drive
 from fleet.defects.judging import hazard_of, judge, rank
 from fleet.defects.records import Defect, Place, Verdict, Visit
 from fleet.defects.verdicts import precision, verdict_labels
@@ -11,7 +11,6 @@ __all__ = [
     "Verdict",
     "Visit",
     "centred",
-    "clean_passes",
     "hazard_of",
     "judge",
     "precision",

@@ -42,12 +42,6 @@ def record_drive(
     return known[len(places) :], hits + _misses(known, course, sightings, hits, starter)
 
 
-def clean_passes(places: Sequence[Place], findings: Sequence[Finding], starter: bool) -> list[Visit]:
-    """The visits of a drive that was recorded before these places were founded, and so hit none of them."""
-    course = Course(findings)
-    return _misses(places, course, _sightings(findings, course), [], starter)
-
-
 def centred(place: Place, visits: Iterable[Visit]) -> Place:
     """The place at the median of its hits, which one bad fix cannot move."""
     hits = [visit for visit in visits if visit.label is not None]

@@ -89,9 +89,9 @@ def judge(
         passes=episode.passes,
         vehicles=len({hit.vehicle for hit in episode.hits}),
         severity=median(severities) if severities else None,
-        first_utc=episode.hits[0].utc,
-        last_utc=episode.hits[-1].utc,
-        confirmed_utc=episode.confirmed_utc,
+        first_utc=_hour(episode.hits[0].utc),
+        last_utc=_hour(episode.hits[-1].utc),
+        confirmed_utc=episode.confirmed_utc and _hour(episode.confirmed_utc),
         urgent=state in OPEN_STATES and episode.confirmed_utc is not None and _is_pothole(label),
         starter=2 * sum(hit.starter for hit in episode.hits) >= len(episode.hits),
         score=0.0,
@@ -119,6 +119,11 @@ def _last_episode(place: Place, visits: list[Visit], repairs: list[Verdict]) -> 
     return episode
 
 
+def _hour(utc: float) -> float:
+    """Exact times at one defect after another would give a vehicle's trip away."""
+    return utc // HOUR_S * HOUR_S
+
+
 def _is_pothole(label: str) -> bool:
     return "pothole" in label.lower()
 
@@ -143,12 +148,10 @@ def rank(defects: Iterable[Defect]) -> list[Defect]:
     return sorted(defects, key=lambda d: (not d.urgent, d.state not in OPEN_STATES, -d.score, d.id))
 
 
-def hazard_of(defect: Defect, now_s: float) -> Hazard | None:
+def hazard_of(defect: Defect) -> Hazard | None:
+    """It may have expired."""
     swerved = defect.kind == SWERVE and defect.state in OPEN_STATES and defect.confirmed_utc is not None
-    # A whole hour, so that the message does not tell every car when one of them was there.
-    expires_utc = math.ceil(defect.last_utc / HOUR_S) * HOUR_S + (
-        SWERVE_HAZARD_S if swerved else POTHOLE_HAZARD_S
-    )
-    if (defect.urgent or swerved) and now_s < expires_utc:
-        return Hazard(defect.id, defect.label, defect.lat, defect.lon, defect.heading_deg, expires_utc)
-    return None
+    if not (defect.urgent or swerved):
+        return None
+    expires_utc = defect.last_utc + HOUR_S + (SWERVE_HAZARD_S if swerved else POTHOLE_HAZARD_S)
+    return Hazard(defect.id, defect.label, defect.lat, defect.lon, defect.heading_deg, expires_utc)

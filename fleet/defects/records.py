@@ -57,7 +57,7 @@ class Defect(msgspec.Struct, kw_only=True):
     passes: int
     vehicles: int
     severity: float | None
-    first_utc: float
+    first_utc: float  # these three are the start of an hour
     last_utc: float
     confirmed_utc: float | None
     urgent: bool

@@ -6,9 +6,9 @@ import numpy as np
 
 from fleet.derive.learning import Learnt, trusted_roughness
 from fleet.derive.ledger import Readings, VotedKind
-from fleet.derive.readings import NONE
 from fleet.fusion import Beliefs, Fused, apply
 from fleet.fusion.votes import DAY_S
+from fleet.roads.network import NONE
 from fleet.roughness import level
 from roadpulse.arrays import Bools, Floats, Ints
 
@@ -71,10 +71,8 @@ def levelled(readings: Readings, learnt: Learnt) -> tuple[Ints, Floats]:
 
 def _fill(new: Conditions, readings: Readings, learnt: Learnt, at_s: float) -> None:
     surface, event = fuse_kind(readings, "surface", learnt, at_s), fuse_kind(readings, "event", learnt, at_s)
-    new.label[surface.segment], new.confidence[surface.segment] = (
-        _codes(surface, new.classes),
-        surface.confidence,
-    )
+    new.label[surface.segment] = _codes(surface, new.classes)
+    new.confidence[surface.segment] = surface.confidence
     new.event[event.segment] = _codes(event, new.event_classes)
     segments, roughness = levelled(readings, learnt)
     new.roughness[segments] = roughness

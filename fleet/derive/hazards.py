@@ -56,17 +56,12 @@ class Noticeboard:
 
     def _wanted(self, connection: sa.Connection) -> dict[str, bytes]:
         """An empty message clears a topic, as it does those of a revoked vehicle."""
-        rows = sa.select(*places.c["defect", "hazard_until_utc"]).where(
-            places.c.hazard_until_utc > time.time()
-        )
+        current = sa.select(places.c.defect).where(places.c.hazard_until_utc > time.time())
         revoked = connection.scalars(sa.select(vehicles.c.name).where(vehicles.c.revoked))
         wanted = {topic(name, leaf): b"" for name in revoked for leaf in ("status", "model")}
         self._next_expiry_utc = math.inf
-        for body, until_utc in connection.execute(rows):
-            if hazard := hazard_of(decode_defect(body), -math.inf):
-                hazard = msgspec.structs.replace(
-                    hazard, expires_utc=until_utc
-                )  # the stored times are blurred
+        for body in connection.scalars(current):
+            if hazard := hazard_of(decode_defect(body)):
                 wanted[hazard_topic(hazard.id)] = msgspec.json.encode(hazard)
-                self._next_expiry_utc = min(self._next_expiry_utc, until_utc)
+                self._next_expiry_utc = min(self._next_expiry_utc, hazard.expires_utc)
         return wanted

@@ -17,7 +17,6 @@ from fleet.store.places import place_of, verdicts_at, visits_at
 from fleet.store.tables import places
 
 PLACES_AT_ONCE = 500
-HOUR_S = 3600
 decode_defect = msgspec.msgpack.Decoder(Defect).decode
 
 
@@ -43,9 +42,8 @@ def judgements(
     judged = []
     for row in rows:
         defect = judge(place_of(row), visits[row.id], verdicts[row.id], at_s, broken)
-        hazard = hazard_of(defect, -math.inf) if defect else None
+        hazard = hazard_of(defect) if defect else None
         if defect:
-            _blur(defect)
             segment = matcher.nearest(defect.lat, defect.lon, defect.heading_deg) if matcher else None
             if matcher and segment is not None:
                 defect.segment, defect.street = matcher.network.ids[segment], matcher.network.streets[segment]
@@ -68,13 +66,3 @@ def store_judgements(connection: sa.Connection, judged: list[dict[str, Any]], ch
         same = (places.c.id == sa.bindparam("place")) & (places.c.changes == sa.bindparam("seen"))
         connection.execute(places.update().where(same).values(changes=changes), judged)
         count_up(connection, "changes")
-
-
-def _blur(defect: Defect) -> None:
-    """Exact times at one defect after another would give a vehicle's trip away."""
-    defect.first_utc, defect.last_utc = (
-        defect.first_utc // HOUR_S * HOUR_S,
-        defect.last_utc // HOUR_S * HOUR_S,
-    )
-    if defect.confirmed_utc is not None:
-        defect.confirmed_utc = defect.confirmed_utc // HOUR_S * HOUR_S

@@ -9,9 +9,10 @@ import numpy as np
 import sqlalchemy as sa
 from numpy.typing import NDArray
 
-from fleet.derive.readings import NONE, ROW, Packed
+from fleet.derive.readings import ROW, Packed
 from fleet.fusion import Votes
 from fleet.handle import Fleet
+from fleet.roads.network import NONE
 from fleet.store.blobs import blob_version
 from fleet.store.database import counter
 from fleet.store.network import NETWORK, network_of

@@ -7,12 +7,12 @@ from statistics import median
 import sqlalchemy as sa
 from msgspec.structs import replace
 
+from fleet.fusion.votes import DAY_S
 from fleet.store.runs import LEG_FINDINGS, OVERLAP_FINDINGS, read_findings
-from fleet.store.tables import drives, runs
+from fleet.store.tables import counted_runs, drives, runs
 from roadpulse.findings import Finding
 
 EARLIEST_UTC = 1_262_304_000.0  # 2010: an unset clock, or a GPS week that rolled over, gives less
-DAY_S = 86_400.0
 CLOCK_SLACK_S = 600.0  # a finding's time may differ this much from what those around it imply
 LARGEST_MEASURE = 1000.0  # no jolt in m/s² and no roughness in m/km comes near it
 EDGE_S = 0.25  # moves a leg's ends off those of its passes, where rounding would decide
@@ -38,7 +38,7 @@ class Leg:
 
 def read_leg(connection: sa.Connection, drive: int, number: int) -> Leg | None:
     """None if the drive has been deleted."""
-    counted = sa.select(drives.c.vehicle, runs).join_from(drives, runs, runs.c.id == drives.c.counted_run)
+    counted = sa.select(drives.c.vehicle, runs).select_from(counted_runs)
     if (run := connection.execute(counted.where(drives.c.id == drive)).first()) is None:
         return None
     first, last = number * LEG_FINDINGS + 1, (number + 1) * LEG_FINDINGS
@@ -47,11 +47,7 @@ def read_leg(connection: sa.Connection, drive: int, number: int) -> Leg | None:
     placed = [finding for finding in stored if finding.path or None not in (finding.lat, finding.lon)]
     findings = believable(placed, run.vehicle, run.heard_utc + DAY_S)
     own = [finding for finding in findings if first <= finding.sequence <= last]
-    undated = (
-        sum(first <= finding.sequence <= last for finding in placed) - len(own)
-        if len(findings) < len(placed)
-        else 0
-    )
+    undated = sum(first <= finding.sequence <= last for finding in placed) - len(own)
     starter = any(finding.starter for finding in findings if finding.kind == "event")
     return Leg(drive, number, run.vehicle, starter, findings, own, undated)
 

@@ -7,13 +7,13 @@ import numpy as np
 
 from fleet.derive.leg import Leg
 from fleet.roads import Matcher, Network, Reading, survey
+from fleet.roads.network import NONE
 from roadpulse.geo import distance_m
 from roadpulse.labels import NOTHING
 
 ROW = np.dtype(
     [("segment", "<i4"), ("utc", "<u4"), ("surface", "<i2"), ("event", "<i2"), ("roughness", "<f4")]
 )
-NONE = -1
 GPS_ERROR_M = 15.0
 
 
@@ -22,10 +22,13 @@ class Packed(msgspec.Struct):
     rows: bytes = b""
 
 
+NO_READINGS = msgspec.msgpack.encode(Packed())
+
+
 def pack_readings(matcher: Matcher | None, leg: Leg) -> bytes:
     readings = sorted(survey(matcher, leg.findings), key=lambda each: each.utc) if matcher else []
     if not matcher or not readings:
-        return msgspec.msgpack.encode(Packed())
+        return NO_READINGS
     offset_s = median(finding.utc - finding.start for finding in leg.findings if finding.utc is not None)
     first_s, last_s = leg.span_s
     labels: dict[str, int] = {}

@@ -40,10 +40,8 @@ def fuse_file(
         broken = beliefs.broken
     else:
         counts = np.array(confusion.counts) if confusion else np.eye(len(votes.classes))
-        matrices, broken = (
-            np.tile(counts / counts.sum(axis=1, keepdims=True), (len(votes.vehicles), 1, 1)),
-            [],
-        )
+        matrices = np.tile(counts / counts.sum(axis=1, keepdims=True), (len(votes.vehicles), 1, 1))
+        broken = []
         if adjust:
             matrices, broken = paper.adjust_for_broken_sensors(votes, matrices)
         fused = paper.vote(votes, method, matrices, forgetting)

@@ -32,10 +32,8 @@ def starting_matrices(
         classes, rows = confusions.get(vehicle, ([], []))
         if not classes or len(rows) != len(classes) or any(len(row) != len(classes) for row in rows):
             continue
-        counts, known = (
-            np.maximum(np.array(rows, dtype=float), 0),
-            np.array([places[name] for name in classes]),
-        )
+        counts = np.maximum(np.array(rows, dtype=float), 0)
+        known = np.array([places[name] for name in classes])
         seen = counts.sum(axis=1) > 0
         given = counts[seen] / counts[seen].sum(axis=1, keepdims=True)
         matrix[np.ix_(known[seen], known)] = (1 - doubt) * given + doubt / len(known)

@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple, Self
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from roadpulse.arrays import Bools, Columns, Floats, Ints
 
@@ -21,15 +20,6 @@ class Votes(Columns):
     label: Ints  # a place in `classes`
     vehicles: Sequence[str]
     classes: Sequence[str]
-
-    @classmethod
-    def named(
-        cls, segment: ArrayLike, vehicle: Sequence[str], time_s: ArrayLike, label: Sequence[str]
-    ) -> Self:
-        vehicles, vehicle_codes = np.unique(np.array(vehicle, dtype=str), return_inverse=True)
-        classes, label_codes = np.unique(np.array(label, dtype=str), return_inverse=True)
-        segments, times_s = np.asarray(segment, np.intp), np.asarray(time_s, float)
-        return cls(segments, vehicle_codes, times_s, label_codes, vehicles.tolist(), classes.tolist())
 
     def knowing(self, classes: Iterable[str]) -> Self:
         """The same votes, with further classes that nobody may have voted for."""

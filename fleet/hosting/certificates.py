@@ -19,7 +19,7 @@ SERVER = x509.Name([x509.NameAttribute(NameOID.COMMON_NAME, "Roadpulse fleet ser
 
 
 def write_certificates(folder: Path, names: Iterable[str]) -> None:
-    """Keeps an authority that is there, so that enrolled cars go on trusting the server."""
+    """Keeps the authority and the names that are there, so that enrolled cars go on trusting the server."""
     folder.mkdir(mode=0o700, exist_ok=True)
     if not (folder / "ca.pem").exists():
         key = ec.generate_private_key(ec.SECP256R1())
@@ -27,9 +27,10 @@ def write_certificates(folder: Path, names: Iterable[str]) -> None:
     authority = serialization.load_pem_private_key((folder / "ca.key").read_bytes(), None)
     assert isinstance(authority, ec.EllipticCurvePrivateKey)
     key = ec.generate_private_key(ec.SECP256R1())
+    all_names = dict.fromkeys([*map(_general_name, names), *_names_in(folder / "server.pem")])
     draft = (
         _draft(SERVER, key, authority)
-        .add_extension(x509.SubjectAlternativeName(map(_general_name, dict.fromkeys(names))), critical=False)
+        .add_extension(x509.SubjectAlternativeName(all_names), critical=False)
         .add_extension(x509.ExtendedKeyUsage([ExtendedKeyUsageOID.SERVER_AUTH]), critical=False)
     )
     _save(folder / "server", key, draft.sign(authority, hashes.SHA256()))
@@ -62,6 +63,14 @@ def _draft(
             x509.AuthorityKeyIdentifier.from_issuer_public_key(authority.public_key()), critical=False
         )
     )
+
+
+def _names_in(path: Path) -> Iterable[x509.GeneralName]:
+    try:
+        certificate = x509.load_pem_x509_certificate(path.read_bytes())
+        return certificate.extensions.get_extension_for_class(x509.SubjectAlternativeName).value
+    except (FileNotFoundError, ValueError):  # a damaged one is what `init` is run again for
+        return ()
 
 
 def _general_name(name: str) -> x509.GeneralName:

@@ -34,11 +34,13 @@ def new_secret() -> str:
     return secrets.token_hex(16)
 
 
-def grant(fleet: Fleet, connection: sa.Connection, login: Login, secret: str) -> None:
-    """An earlier secret stops working."""
+def grant(fleet: Fleet, connection: sa.Connection, login: Login, secret: str) -> bool:
+    """Gives whether there was an earlier secret, which stops working."""
+    existed = connection.execute(sa.select(logins).filter_by(**login._asdict())).first() is not None
     hashes = {"digest": _digest(secret), "broker_hash": password_hash(secret)}
     put(connection, logins, [login._asdict() | hashes])
     apply_logins(fleet, connection)
+    return existed
 
 
 def withdraw(fleet: Fleet, connection: sa.Connection, login: Login) -> bool:

@@ -16,10 +16,8 @@ HOST_NAME = re.compile(r"(?=.{1,253}\Z)([a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?(\.(?!
 
 
 def check_hosting(hosting: Hosting) -> None:
-    if not (HOST_NAME.fullmatch(hosting.host) or _is_address(hosting.host)) or hosting.host in (
-        "0.0.0.0",
-        "::",
-    ):
+    is_name = HOST_NAME.fullmatch(hosting.host) or _is_address(hosting.host)
+    if not is_name or hosting.host in ("0.0.0.0", "::"):
         raise RoadpulseError(
             f"--host {hosting.host!r} is not a name by which cars can reach this machine. "
             "Give a host name or an address, without https:// or a port."

@@ -18,20 +18,22 @@ from roadpulse.settings import Settings, load_settings
 from roadpulse.settings.writing import write_settings
 
 
-def enroll(fleet: Fleet, name: str, settings_path: Path) -> None:
-    """Writes a new secret into the car's settings. An earlier one stops working."""
+def enroll(fleet: Fleet, name: str, settings_path: Path) -> bool:
+    """Writes a new secret into the car's settings. Gives whether an earlier one has stopped working."""
     hosting, secret = hosting_of(fleet), new_secret()
     check_vehicle_name(name)
     owner = load_settings(settings_path)[0].vehicle if settings_path.exists() else name
     if owner not in (name, Settings().vehicle):
-        raise RoadpulseError(f"{settings_path}: belongs to {owner}, not to {name}. Give --settings.")
+        raise RoadpulseError(
+            f"{settings_path}: belongs to {owner}, not to {name}. Give --settings {name}.toml"
+        )
     trusted = {"ca_pem": fleet.folder.authority.read_text()}
     broker = {"url": hosting.broker_url, "username": name, "password": secret} | trusted
     server = {"url": hosting.url, "token": secret} | trusted
     write_settings(settings_path, {"vehicle": name, "broker": broker, "server": server})
     with fleet.database.write() as connection:
         put(connection, vehicles, [{"name": name, "revoked": False}])
-        grant(fleet, connection, Login("vehicle", name), secret)
+        return grant(fleet, connection, Login("vehicle", name), secret)
 
 
 def revoke(fleet: Fleet, name: str, delete_data: bool = False) -> None:

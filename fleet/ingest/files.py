@@ -101,6 +101,8 @@ def _give_drive(connection: sa.Connection, drive: str, vehicle: str) -> None:
     add_vehicle(connection, vehicle)
     moved = drives.update().filter_by(name=drive).values(vehicle=vehicle).returning(drives.c.id)
     drive_id = connection.execute(moved).scalar_one()
+    unused = vehicles.c.name.not_in(sa.select(drives.c.vehicle)) & vehicles.c.last_contact_utc.is_(None)
+    connection.execute(vehicles.delete().filter_by(name=UNNAMED, revoked=False).where(unused))
     ask_for_legs(connection, [drive_id], tasks.BULK)
     visited = connection.scalars(sa.select(visits.c.place).filter_by(drive=drive_id)).all()
     mark_changed(connection, visited, tasks.LAST)

@@ -7,7 +7,7 @@ defects to the hour. `at_s` is moved to the end of its day in UTC, and None is n
 from fleet.derive.conditions import Conditions
 from fleet.queries.repairs import add_verdict, defects, labels_from_verdicts, verdicts_of
 from fleet.queries.roads import Day, conditions, history, network, street_kilometres
-from fleet.queries.state import Overview, Vehicle, overview, set_aside, vehicles
+from fleet.queries.state import Overview, Vehicle, drives_off_network, overview, set_aside, vehicles
 
 __all__ = [
     "Conditions",
@@ -17,6 +17,7 @@ __all__ = [
     "add_verdict",
     "conditions",
     "defects",
+    "drives_off_network",
     "history",
     "labels_from_verdicts",
     "network",

@@ -13,11 +13,11 @@ import sqlalchemy as sa
 from fleet.derive.conditions import Conditions, fuse_kind, fused_anew, levelled
 from fleet.derive.learning import Learnt, learnt_of
 from fleet.derive.ledger import Ledger, Readings, ledger_of
-from fleet.derive.readings import NONE
 from fleet.fusion.votes import DAY_S
 from fleet.handle import Fleet
 from fleet.queries.days import day_end, past_day_end
 from fleet.roads import Network
+from fleet.roads.network import NONE
 from fleet.store.network import network_of
 from fleet.store.tables import legs
 from roadpulse.errors import RoadpulseError

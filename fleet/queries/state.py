@@ -6,16 +6,16 @@ import msgspec
 import sqlalchemy as sa
 
 from fleet.derive.learning import learnt_of
+from fleet.derive.readings import NO_READINGS
 from fleet.handle import Fleet
 from fleet.queries.days import day_start
 from fleet.store import tables, tasks
+from fleet.store.blobs import blob_version
 from fleet.store.database import counter
 from fleet.store.models import newest_models
-from fleet.store.network import network_of
-from fleet.store.tables import drives, legs, runs
+from fleet.store.network import NETWORK, network_of
+from fleet.store.tables import counted_runs, drives, legs, runs
 from roadpulse.messages import Status
-
-COUNTED = drives.join(runs, runs.c.id == drives.c.counted_run)
 
 
 class Vehicle(msgspec.Struct):
@@ -52,7 +52,9 @@ class SetAside(NamedTuple):
 
 
 def vehicles(fleet: Fleet) -> list[Vehicle]:
-    totals = sa.select(drives.c.vehicle, sa.func.count(), sa.func.sum(runs.c.unbroken)).select_from(COUNTED)
+    totals = sa.select(drives.c.vehicle, sa.func.count(), sa.func.sum(runs.c.unbroken)).select_from(
+        counted_runs
+    )
     with fleet.database.read() as connection:
         learnt, models = learnt_of(fleet, connection), newest_models(connection)
         counts = {
@@ -87,7 +89,7 @@ def overview(fleet: Fleet) -> Overview:
             sa.select(sa.func.min(legs.c.first_utc), sa.func.max(legs.c.last_utc))
         ).one()
         first_utc, last_utc = (None if utc is None else day_start(utc) for utc in span)
-        totals = sa.select(sa.func.count(), sa.func.sum(runs.c.unbroken)).select_from(COUNTED)
+        totals = sa.select(sa.func.count(), sa.func.sum(runs.c.unbroken)).select_from(counted_runs)
         count, findings = connection.execute(totals).one()
         return Overview(
             first_utc,
@@ -99,6 +101,16 @@ def overview(fleet: Fleet) -> Overview:
             tasks.waiting(connection),
             counter(connection, "changes"),
         )
+
+
+def drives_off_network(fleet: Fleet) -> int:
+    """Those that went somewhere and crossed none of its segments, as when it is another town's."""
+    with fleet.database.read() as connection:
+        if not (network := blob_version(connection, NETWORK)):
+            return 0
+        placed = sa.select(legs.c.drive).where(legs.c.network == network, legs.c.south.is_not(None))
+        is_off = sa.func.max(sa.func.length(legs.c.readings)) <= len(NO_READINGS)
+        return len(connection.scalars(placed.group_by(legs.c.drive).having(is_off)).all())
 
 
 def set_aside(fleet: Fleet, count: int) -> list[SetAside]:

@@ -47,7 +47,7 @@ def read_centrelines(
     except (DataSourceError, DataLayerError, UnicodeDecodeError) as error:
         raise RoadpulseError(
             f"{path}: cannot be read as roads. Give an OpenStreetMap extract, a GeoPackage, a GeoJSON file, "
-            "or a Shapefile with its .shx and .dbf."
+            "or a Shapefile with its .shx and .dbf. For drives, give the .jsonl from `trainer classify`."
         ) from error
     fields = ({fid_column: fids} if fid_column else {}) | dict(zip(meta["fields"], values, strict=True))
     ids, streets, oneway = (_texts(path, fields, role, columns[role], len(fids)) for role in USUAL_COLUMNS)
@@ -76,7 +76,9 @@ def _choose_layer(path: Path, layer: str | None) -> str:
     if layer is None and len(likely) == 1:
         return str(likely[0])
     if not layers:
-        raise RoadpulseError(f"{path}: holds no lines. Give the roads' centrelines.")
+        raise RoadpulseError(
+            f"{path}: holds no lines. Give the roads' centrelines, or the .jsonl from `trainer classify`."
+        )
     raise RoadpulseError(f"{path}: has the layers {', '.join(layers)}. Choose the roads with --layer.")
 
 

@@ -9,9 +9,8 @@ from fleet.roads.network import Network
 
 REMEMBERED = 20_000
 
-Reach = dict[
-    int, tuple[float, int]
-]  # by segment: metres from the origin's start to its start, and the one before
+# By segment: metres from the origin's start to its start, and the segment before.
+Reach = dict[int, tuple[float, int]]
 
 
 class Routes:

@@ -3,7 +3,7 @@
 import msgspec
 import sqlalchemy as sa
 
-from fleet.store.tables import drives, models, runs
+from fleet.store.tables import counted_runs, drives, models, runs
 from roadpulse.messages import ModelSummary
 
 
@@ -16,7 +16,6 @@ def summary_of(connection: sa.Connection, vehicle: str, model: str) -> ModelSumm
 
 def newest_models(connection: sa.Connection) -> dict[str, str]:
     """The id of the model behind each vehicle's newest counted run."""
-    counted = drives.join(runs, runs.c.id == drives.c.counted_run)
-    newest = sa.select(sa.func.max(runs.c.arrival)).select_from(counted).group_by(drives.c.vehicle)
-    rows = sa.select(drives.c.vehicle, runs.c.model).select_from(counted)
+    newest = sa.select(sa.func.max(runs.c.arrival)).select_from(counted_runs).group_by(drives.c.vehicle)
+    rows = sa.select(drives.c.vehicle, runs.c.model).select_from(counted_runs)
     return dict(connection.execute(rows.where(runs.c.arrival.in_(newest.correlate(None)))).all())

@@ -68,6 +68,7 @@ runs = Table(
     Column("heard_utc", Double, nullable=False),
     UniqueConstraint("drive", "name"),
 )
+counted_runs = drives.join(runs, runs.c.id == drives.c.counted_run)
 findings = Table(
     "findings",
     metadata,

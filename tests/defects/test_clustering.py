@@ -4,7 +4,7 @@ import msgspec
 import numpy as np
 import pytest
 
-from fleet.defects import clean_passes
+from fleet.defects import record_drive
 from tests.support.defects import cluster, defects_of, labelled_runs
 from tests.support.routes import UTC, findings_along, straight_path
 
@@ -69,9 +69,9 @@ def test_laps_within_one_drive_are_passes_and_two_axles_are_one_hit():
     assert (defect.hits, defect.passes, defect.severity) == (2, 3, 2.0)
 
 
-def test_a_late_drive_gets_the_clean_passes_after_it():
+def test_a_clean_pass_is_dated_at_the_place():
     places = cluster([run(0, events=[(20, "pothole")])])[0]
-    (visit,) = clean_passes(places, run(1), starter=False)
+    _, (visit,) = record_drive(places, run(1), starter=False)
     assert (visit.label, visit.utc) == (None, pytest.approx(UTC + 1020))
 
 

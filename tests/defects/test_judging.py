@@ -84,13 +84,10 @@ def test_the_ranking_is_explained():
 
 def test_hazards_expire():
     pothole = judged("xx")
-    assert hazard_of(pothole, 3 * HOUR_S).expires_utc == (2 + 14 * 24) * HOUR_S
-    assert hazard_of(pothole, 15 * 24 * HOUR_S) is None
-    assert [hazard_of(each, 0) for each in (judged("x"), judged("xxR"), judged("xx", label="manhole"))] == [
-        None
-    ] * 3
+    assert hazard_of(pothole).expires_utc == (3 + 14 * 24) * HOUR_S
+    assert not any(map(hazard_of, (judged("x"), judged("xxR"), judged("xx", label="manhole"))))
     swerve = judge(PLACE._replace(kind="swerve"), *history("xx", "avoidance_left", None), math.inf)
-    assert hazard_of(swerve, 3 * HOUR_S).expires_utc == 26 * HOUR_S
+    assert hazard_of(swerve).expires_utc == 27 * HOUR_S
 
 
 def test_verdicts_give_the_lists_precision():

@@ -9,6 +9,7 @@ from roadpulse.errors import RoadpulseError
 from roadpulse.findings import encode_lines
 from tests.support import run
 from tests.support.fleet import main_street, trip
+from tests.support.routes import write_lines
 
 
 def test_import_rebuild_and_status(tmp_path):
@@ -18,8 +19,12 @@ def test_import_rebuild_and_status(tmp_path):
     told = run(main, "import", main_street(tmp_path), found).output
     assert "42 directed segments" in told
     assert "60 findings of van-1's drive d1, counted once" in told
-    assert "60 findings of 1 drives" in run(main, "rebuild").output
-    assert "van-1: 1 drives" in run(main, "status").output
+    assert "60 findings of 1 drive." in run(main, "rebuild").output
+    assert run(main, "status").output.splitlines()[1:] == ["van-1: 1 drive, last contact never"]
+    elsewhere = write_lines(tmp_path / "elsewhere.geojson", [({}, [(0, 900), (100, 900)])])
+    told = run(main, "import", elsewhere).output
+    assert "in place of the 42 before" in told
+    assert "1 drive crossed none of the imported roads" in told
 
 
 def test_a_damaged_file_stores_nothing(tmp_path):

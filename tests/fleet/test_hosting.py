@@ -172,8 +172,13 @@ def test_a_backup_restores_elsewhere_with_keys_logins_and_verdicts(hosted, tmp_p
 
 
 def test_init_again_keeps_the_authority_and_enroll_keeps_other_cars_files(hosted, tmp_path):
-    assert "Password" not in run(main, "init", "--host", "127.0.0.1").output
+    assert "Password" not in run(main, "init", "--host", "old.example").output
+    assert "still call https://old.example" in run(main, "init", "--host", "127.0.0.1").output
+    assert b"old.example" in ssl.PEM_cert_to_DER_cert((hosted.folder / "keys/server.pem").read_text())
+    assert "shut out until" in run(main, "enroll", "van-2", "--settings", tmp_path / "new.toml").output
     with serving(hosted.folder):
+        with pytest.raises(RoadpulseError, match="running already"), serving(hosted.folder):
+            pass
         assert hosted.web.get("/", auth=("admin", hosted.password)).status_code == 200
     assert (
         "belongs to van-1"

@@ -16,6 +16,13 @@ from simulator.fusion.voters import BROKEN, CLASSES, TABLE_4, adaptive, assumed,
 STUCK = np.tile([1.0, 0, 0, 0, 0], (5, 1))
 
 
+def named_votes(segment, vehicle, time_s, label):
+    vehicles, vehicle = np.unique(np.array(vehicle, dtype=str), return_inverse=True)
+    classes, label = np.unique(np.array(label, dtype=str), return_inverse=True)
+    segment, time_s = np.asarray(segment, np.intp), np.asarray(time_s, float)
+    return Votes(segment, vehicle, time_s, label, vehicles.tolist(), classes.tolist())
+
+
 @pytest.fixture
 def rng():
     return np.random.default_rng(4)
@@ -93,25 +100,25 @@ def test_matrices_prior_and_change_rate_are_learnt(rng):
 def test_one_van_cannot_outvote_three_by_passing_100_times(gap_s, others_at, confusion):
     time_s = gap_s * np.array([*others_at, *range(3, 103)])
     labels = ["no_defects"] * 3 + ["major_defects"] * 100
-    votes = Votes.named([0] * 103, ["a", "b", "c"] + ["van"] * 100, time_s, labels)
+    votes = named_votes([0] * 103, ["a", "b", "c"] + ["van"] * 100, time_s, labels)
     assert fuse(votes, dict.fromkeys(votes.vehicles, confusion))[0].labels == ["no_defects"]
 
 
 def test_a_van_that_agreed_with_the_others_can_report_a_change_alone():
     days, labels = [5, 20, 40, *range(100)], ["smooth"] * 97 + ["cracked"] * 6
-    votes = Votes.named([0] * 103, ["a", "b", "c"] + ["van"] * 100, DAY_S * np.array(days), labels)
+    votes = named_votes([0] * 103, ["a", "b", "c"] + ["van"] * 100, DAY_S * np.array(days), labels)
     assert fuse(votes)[0].labels == ["cracked"]
 
 
 def test_a_lone_vehicle_without_a_matrix_is_believed():
     labels = ["smooth"] * 990 + ["unpaved"] * 10
-    fused, beliefs = fuse(Votes.named(range(1000), ["van"] * 1000, np.zeros(1000), labels))
+    fused, beliefs = fuse(named_votes(range(1000), ["van"] * 1000, np.zeros(1000), labels))
     assert (fused.labels, beliefs.broken) == (labels, [])
     assert fused.confidence.max() <= 0.95
 
 
 def test_a_model_that_lacks_a_class_does_not_vote_against_it():
-    votes = Votes.named([0, 0, 0], ["old", "old-too", "new"], [0, 0, 0], ["rough", "rough", "cobblestone"])
+    votes = named_votes([0, 0, 0], ["old", "old-too", "new"], [0, 0, 0], ["rough", "rough", "cobblestone"])
     old = Confusion(["smooth", "rough"], [[90, 10], [10, 90]])
     new = Confusion(["smooth", "rough", "cobblestone"], [[99, 1, 0], [1, 99, 0], [0, 1, 99]])
     assert fuse(votes, {"old": old, "old-too": old, "new": new})[0].labels == ["cobblestone"]
@@ -132,7 +139,7 @@ VOTE = st.tuples(st.integers(0, 3), st.sampled_from("abc"), st.integers(0, 40), 
 
 def votes_from(rows):
     segment, vehicle, day, label = zip(*rows, strict=True)
-    return Votes.named(segment, vehicle, DAY_S * np.array(day), label)
+    return named_votes(segment, vehicle, DAY_S * np.array(day), label)
 
 
 @given(st.lists(VOTE, min_size=1, max_size=25))

@@ -18,23 +18,14 @@ from tests.support import wait_for
 class Postgres:
     def __init__(self, programs, folder, as_user):
         self._programs, self._folder, self._as_user, self.port = programs, folder, as_user, free_port()
+        self._address = "-h", "127.0.0.1", "-p", str(self.port)
 
     def create(self):
         command = [self._programs / "initdb", "--no-sync", "-A", "trust", "-U", "fleet", "-E", "UTF8", "data"]
         subprocess.run(command, check=True, capture_output=True, cwd=self._folder, **self._as_user)
 
     def start(self):
-        command = [
-            self._programs / "postgres",
-            "-D",
-            "data",
-            "-h",
-            "127.0.0.1",
-            "-p",
-            str(self.port),
-            "-k",
-            "",
-        ]
+        command = [self._programs / "postgres", "-D", "data", *self._address, "-k", ""]
         self._process = subprocess.Popen(
             command, stderr=subprocess.DEVNULL, cwd=self._folder, **self._as_user
         )
@@ -51,16 +42,7 @@ class Postgres:
         return f"postgresql://fleet@127.0.0.1:{self.port}/{name}"
 
     def _client(self, program, *arguments):
-        command = [
-            self._programs / program,
-            "-h",
-            "127.0.0.1",
-            "-p",
-            str(self.port),
-            "-U",
-            "fleet",
-            *arguments,
-        ]
+        command = [self._programs / program, *self._address, "-U", "fleet", *arguments]
         return subprocess.run(command, capture_output=True)
 
 
