@@ -39,7 +39,8 @@ def repair_list(
     still_open, checked = list(filter(GROUPS["open"], defects)), precision(defects)
     return {
         "entries": [
-            describe(defect, now_s) | {"rank": ranks.get(defect.id), "reasons": defect.reasons}
+            describe(defect, now_s)
+            | {"rank": ranks.get(defect.id), "reasons": defect.reasons, "severity": defect.severity}
             for defect in listed
         ],
         "verdicts": _verdicts(fleet, chosen, now_s) if any(each.id == chosen for each in listed) else [],

@@ -75,6 +75,15 @@ def test_labels_of_the_users_own_get_different_colours():
     assert len(set(colours_of(f"class {number}" for number in range(8)).values())) == 8
 
 
+def test_the_map_opens_where_most_was_found_and_names_the_starter(tmp_path, page):
+    far = msgspec.structs.replace(EVENT, lat=-8.0, lon=112.0, starter=True)
+    export_findings([far, *FINDINGS], tmp_path / "map.html")
+    page.goto((tmp_path / "map.html").as_uri())
+    areas = ["Near 60.0, 25.0: 3 findings", "Near -8.0, 112.0: 1 finding"]
+    assert page.locator("#areas option").all_inner_texts() == areas
+    assert page.inner_text(".note").startswith("The events are the starter model's")
+
+
 def test_the_map_works_offline_and_keeps_labels_as_text(tmp_path, page):
     export_findings(FINDINGS, tmp_path / "map.html")
     requests = []

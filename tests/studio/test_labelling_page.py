@@ -130,6 +130,15 @@ def test_a_disagreement_is_accepted_or_kept(page, studio, path):
     assert "That was the last" in page.inner_text("#review")
 
 
+def test_disagreements_are_counted_anew_after_an_edit(page, studio, path):
+    show(page, studio, path)
+    assert page.is_disabled("#disagreements")
+    labels_after(page, path, "a", "1")
+    page.click("#disagreements")
+    page.wait_for_selector(".versus")
+    assert bench(page, "bench.place.true") == "good"
+
+
 def test_one_sample_shows_at_every_zoom_and_the_map_shares_the_cursor(page, studio, path, samples):
     accel_mps2 = samples.accel_mps2.copy()
     accel_mps2[5555] *= 9  # while the car moves, so that its place tells the time

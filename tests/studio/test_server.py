@@ -1,5 +1,6 @@
 """The studio's promises about its folder, its guard and its jobs."""
 
+import os
 import socket
 import threading
 import uuid
@@ -11,6 +12,7 @@ import psutil
 import pytest
 import uvicorn
 
+from edge_infer import starter_model
 from roadpulse import web
 from roadpulse.errors import RoadpulseError
 from roadpulse.label_files import read_labels
@@ -24,6 +26,7 @@ from trainer.studio.folder import Folder
 from trainer.studio.jobs import Jobs
 from trainer.studio.routes import make_app
 from trainer.studio.serving import guarded
+from trainer.studio.tasks import score
 
 
 class InProcess(httpx.Client):
@@ -163,6 +166,38 @@ def test_a_label_file_from_elsewhere_is_kept_and_a_damaged_one_is_left_alone(stu
     path.write_text(damaged := "start,end,kind,label\nsoon,later,event,pothole\n")
     assert "line 2" in studio.ask("labels", {"add": [[at, at, "event", "x"]]}, 400, drive="a.csv.gz")
     assert path.read_text() == damaged
+
+
+def test_labels_stay_with_their_samples_when_an_answer_changes_the_clock(studio, folder, samples):
+    table = np.column_stack([np.arange(3000) / 100, samples.accel_mps2[:3000]])
+    np.savetxt(folder / "b.csv", table, "%.4f", ",", header="time,ax,ay,az", comments="")
+    edit = {"add": [[10, 11.5, "event", "pothole"]]}
+    studio.ask("labels", edit, drive="b.csv")
+    copy = studio.ask("import", {"start": ["2024-02-01T12:00:00Z"]}, drive="b.csv")
+    assert Drive(folder / copy).labels() == [Span(1706788810, 1706788811.5, "event", "pothole")]
+    assert "stands for it now" in studio.ask("labels", edit, 400, drive="b.csv")
+
+
+def test_models_are_compared_only_on_drives_that_neither_learnt_from(studio, folder):
+    for seed in (1, 2):
+        simulated(seed, 2, rate_hz=100).save(folder)
+    drives, keys = ["drive-1.csv.gz", "drive-2.csv.gz"], ["", "mine.model"]
+    made = {"inputs": [{"drive": Drive(folder / drives[0]).info.id}]}
+    replace(starter_model(), made=made).save(folder / keys[1])
+    with pytest.raises(RoadpulseError, match="drive-1: a model here was trained on this"):
+        score(folder, keys, drives[:1], lambda *_: None)
+    score(folder, keys, drives, lambda *_: None)
+    for key in keys:
+        figures = studio.ask("figures", model=key)["test"]
+        assert {it["drive"] for it in figures["kinds"]["event"]["cases"]} == {drives[1]}
+        assert figures["seen"] == "drive-1"
+
+
+def test_the_newest_model_comes_last(studio, folder):
+    for number in (9, 10):
+        (folder / f"model-{number}.model").touch()
+        os.utime(folder / f"model-{number}.model", (number, number))
+    assert studio.ask("folder")["models"] == ["model-9.model", "model-10.model"]
 
 
 def test_remarks_last_and_are_no_drive(studio, folder):

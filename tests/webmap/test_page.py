@@ -96,7 +96,7 @@ def test_the_repair_list_explains_itself_and_takes_verdicts(town):
 
     town.locator("#map").click(position=pixel(town, 120, 0))
     expect(town.locator(".chosen")).to_contain_text("1.80 for its jolt, 9.0 m/s²")
-    town.get_by_role("button", name="Repaired", exact=True).click()
+    town.get_by_role("button", name="Repaired", exact=True).dblclick(delay=100)
     expect(town.locator("#totals")).to_contain_text("precision: 100%")
     entries.filter(has_text="Overdue").locator(".row").click()
     town.get_by_role("button", name="False alarm", exact=True).click()

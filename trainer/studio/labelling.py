@@ -55,6 +55,8 @@ class Labeller:
         for span in edit.add:
             _check(span)
         with self._folder.lock:
+            if (copy := self._folder.remarks(key).imported_as) and self._folder.path(copy).exists():
+                raise RoadpulseError(f"{key}: {copy} stands for it now. Label that one, and train again.")
             if edit.remove or edit.add:
                 self._rewrite(opened.drive, edit)
             if edit.settle or edit.unsettle:

@@ -66,10 +66,12 @@ def last_check(folder: Folder) -> dict[str, Any] | None:
     return _read(folder.own("check.json"))
 
 
-def checked_findings(folder: Folder) -> Iterator[Finding]:
-    if last_check(folder) is None:
+def checked(folder: Folder) -> tuple[str, Iterator[Finding]]:
+    """The last check's findings, and a title that says whose they are."""
+    if (check := last_check(folder)) is None:
         raise RoadpulseError("There are no findings yet. Classify some drives first.")
-    return read_findings(folder.own("check.jsonl"))
+    title = f"Findings of {Path(check['model']).stem or 'the starter'}"
+    return title, read_findings(folder.own("check.jsonl"))
 
 
 def _save(path: Path, view: dict[str, Any]) -> None:

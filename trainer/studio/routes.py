@@ -168,15 +168,14 @@ def _add_results(app: FastAPI, folder: Folder) -> None:
 
     @app.get("/api/map")
     def check_map() -> Response:
-        return HTMLResponse(
-            findings_page("Findings", list(models.checked_findings(folder))), headers=SAVED_PAGE
-        )
+        title, findings = models.checked(folder)
+        return HTMLResponse(findings_page(title, list(findings)), headers=SAVED_PAGE)
 
     @app.get("/api/export")
     def export(extension: str) -> Response:
         if f".{extension}" not in EXTENSIONS:
             raise RoadpulseError(f"There is no export {extension!r}. Reload the page.")
-        findings = models.checked_findings(folder)
+        _, findings = models.checked(folder)
         return download(f"Findings.{extension}", lambda path: export_findings(findings, path))
 
     @app.get("/api/vehicles")

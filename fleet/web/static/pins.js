@@ -59,6 +59,7 @@ export function pinAt(latLng) {
 }
 
 const halo = L.circleMarker([0, 0], {
+  pane: "pins",
   radius: 19,
   color: "#1d2733",
   weight: 2,

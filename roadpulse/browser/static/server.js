@@ -1,5 +1,5 @@
 /** Its message is for the user. */
-export class ServerError extends Error {}
+class ServerError extends Error {}
 
 /** The ways to ask for what lies under `prefix`. `silence` is what to say when nothing answers. */
 export function serverAt(prefix, silence) {
