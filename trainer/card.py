@@ -6,33 +6,30 @@ import jinja2
 
 from roadpulse import gestures
 from roadpulse.blinks import FAULT_CODES
+from roadpulse.cli import home
 from roadpulse.errors import RoadpulseError
 from roadpulse.files import replace_file
 from roadpulse.maps.colours import colour_of
 from roadpulse.settings import Settings, load_settings
-from roadpulse.settings.reading import parse_settings
 from trainer.cars.home import load_vehicle, vehicles
+from trainer.cars.setup import FILE_NAME, settings_file
 
-USUAL_FILE = Path("roadpulse.toml")
 TEMPLATE = Path(__file__).with_name("card.html.jinja")
 
 
 def settings_of(car: str | None) -> Settings:
     """`car` is a settings file, its folder or a vehicle's name. With none, the only car that is known."""
-    if car is None and not USUAL_FILE.exists():
+    if car is None and not Path(FILE_NAME).exists():
         if len(names := vehicles()) > 1:
             raise RoadpulseError(f"Several cars are set up ({', '.join(names)}). Name the one to print for.")
         if not names:
             return Settings()
         car = names[0]
-    path = Path(car or USUAL_FILE)
-    if car in vehicles() and not path.is_file():
-        vehicle = load_vehicle(str(car))
-        settings, mistakes = load_settings(Path(vehicle.settings_path))
-        if settings.vehicle != vehicle.name:  # the file has left with the card
-            settings, mistakes = parse_settings(vehicle.settings_text, vehicle.settings_path)
+    path = Path(car or FILE_NAME)
+    if car and car in vehicles() and not path.is_file():
+        settings, mistakes = load_vehicle(car, home()).settings()
     else:
-        settings, mistakes = load_settings(path / USUAL_FILE if path.is_dir() else path)
+        settings, mistakes = load_settings(settings_file(path))
     if mistakes:  # the card might show lists other than those meant
         raise RoadpulseError(mistakes[0])
     return settings

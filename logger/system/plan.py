@@ -27,7 +27,7 @@ class Plan:
 
 
 def plan_system(settings: Settings) -> Plan:
-    """Takes loaded settings, whose names and country have been checked."""
+    """Takes loaded settings, whose names, country and networks have been checked."""
     named = settings.vehicle if settings.vehicle != Settings().vehicle else None
     plan = Plan(settings.system.hostname or named)
     if country := settings.system.country:
@@ -37,10 +37,7 @@ def plan_system(settings: Settings) -> Plan:
     _plan_keys(plan, "ssh_keys", settings.system.ssh_keys)
     _plan_keys(plan, "admin_keys", settings.system.admin_keys)
     for number, wifi in enumerate(settings.wifi, 1):
-        if mistake := _wifi_mistake(wifi):
-            plan.mistakes.append(f"WiFi network {number} is left out: {mistake}")
-        else:
-            plan.files[f"{PROFILES}/roadpulse-{number}.nmconnection"] = _profile(number, wifi)
+        plan.files[f"{PROFILES}/roadpulse-{number}.nmconnection"] = _profile(number, wifi)
     return plan
 
 
@@ -65,17 +62,6 @@ def _plan_keys(plan: Plan, name: str, keys: tuple[str, ...]) -> None:
                 f"entry {number} of {name} is no public key. Give the one line of a .pub file."
             )
     plan.files[f"{OWN}/{name}"] = "".join(lines)
-
-
-def _wifi_mistake(wifi: Wifi) -> str | None:
-    if not 1 <= len(wifi.ssid.encode()) <= 32:
-        return "a name has 1 to 32 bytes. Correct `ssid`."
-    if re.search(r"[\x00-\x1f\x7f]", wifi.password):
-        return "its password holds a control character. If it has a backslash, put it in 'single quotes'."
-    is_raw_key = re.fullmatch("[0-9a-fA-F]{64}", wifi.password)
-    if wifi.password and not is_raw_key and not 8 <= len(wifi.password.encode()) <= 63:
-        return "a password has 8 to 63 characters. Correct `password`."
-    return None
 
 
 def _profile(number: int, wifi: Wifi) -> str:

@@ -101,7 +101,7 @@ class _Reader:
                 built = msgspec.convert(table.values, section.shape)
             except msgspec.ValidationError as error:
                 cause = str(error).replace("Object missing required field", "it lacks").rstrip(".")
-                self._blame(table, table.line, f"{section.header} is left out: {cause}.")
+                self._blame(table, table.line, f"this {section.header} cannot be used: {cause}.")
             else:
                 values[section.name] = (*values.get(section.name, ()), built) if section.repeats else built
         if self._zones_in_doubt:

@@ -1,5 +1,6 @@
 """The sections of `roadpulse.toml` that set up the operating system."""
 
+import re
 from typing import Annotated
 
 from msgspec import Meta, Struct
@@ -9,8 +10,17 @@ class Wifi(Struct, frozen=True, forbid_unknown_fields=True):
     """A WiFi network to join. Repeat the section for each."""
 
     ssid: Annotated[str, Meta(description="The network's name.", examples=["Depot"])]
-    password: Annotated[str, Meta(description="Empty for an open network.")] = ""
+    password: Annotated[str, Meta(description="8 to 63 characters. Empty for an open network.")] = ""
     hidden: Annotated[bool, Meta(description="True if the network does not announce its name.")] = False
+
+    def __post_init__(self) -> None:
+        if not 1 <= len(self.ssid.encode()) <= 32:
+            raise ValueError("a network's name has 1 to 32 bytes. Correct `ssid`")
+        if re.search(r"[\x00-\x1f\x7f]", self.password):
+            raise ValueError("its password holds a control character. Put a backslash in 'single quotes'")
+        is_raw_key = re.fullmatch("[0-9a-fA-F]{64}", self.password)
+        if self.password and not is_raw_key and not 8 <= len(self.password.encode()) <= 63:
+            raise ValueError("a WiFi password has 8 to 63 characters. Correct `password`")
 
 
 class System(Struct, frozen=True, forbid_unknown_fields=True):

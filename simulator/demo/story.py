@@ -1,6 +1,5 @@
 """Drive, record, fit, ship, drive again, receive, fuse and map."""
 
-import os
 import shutil
 import time
 from collections.abc import Callable, Iterator
@@ -8,7 +7,6 @@ from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
-from unittest.mock import patch
 
 import shapely
 
@@ -52,18 +50,16 @@ OWN_NAMES = ("map.html", "findings.jsonl", "car.model", "roads.geojson", "cars",
 def demo(folder: Path, say: Say) -> Iterator[Server]:
     """Leaves `map.html` and `findings.jsonl` in the folder. The server runs until the block ends."""
     _clear(folder)
-    with (
-        patch.dict(os.environ, ROADPULSE_HOME=str(folder / "home")),  # the user's own keys play no part
-        serving(folder / "fleet") as server,
-    ):
+    keys = folder / "home"  # the user's own play no part
+    with serving(folder / "fleet") as server:
         for name in CARS:
             (folder / "cars" / name).mkdir(parents=True)
-            setup(name, folder / "cars" / name)
+            setup(name, folder / "cars" / name, keys=keys)
         model_file = _train(folder, say)
         for name in CARS:
             settings = folder / "cars" / name / "roadpulse.toml"
             write_settings(settings, {"broker": {"url": server.broker_url}, "server": {"url": server.url}})
-            ship(model_file, name)
+            ship(model_file, name, keys=keys)
         say(f"3. Signed the model and shipped it to {len(CARS)} cars over MQTT.")
         _survey(folder, server, say)
         server.wait_until_derived()

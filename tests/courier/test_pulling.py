@@ -74,6 +74,7 @@ def test_new_drives_are_fetched_and_marked(car):
     assert all(
         text in output for text in ("host key is SHA256:", "cannot name", "being recorded", "1 fetched")
     )
+    assert f"trainer classify {car.out / VEHICLE} --out map.html" in output
     assert [path.name for path in car.out.glob("*/*")] == [good.folder.name]
     assert file_digests(car.out / VEHICLE / good.folder.name) == file_digests(good.folder)
     (marker,) = (car.paths.state / "copied").iterdir()

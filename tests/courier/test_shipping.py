@@ -122,6 +122,22 @@ def test_the_retained_model_seen_again_is_no_refusal(card, car, mosquitto):
     assert (status.shipment.state, status.model.id, status.faults) == ("running", OLD.id, [])
 
 
+def test_shipping_again_tells_how_it_stands_while_the_car_is_away(card, car):
+    ship(OLD, VEHICLE, 0)
+    with car() as courier:
+        courier.wait_until_idle(60)
+        card.drive()
+        courier.wait_until_idle(60)
+    assert ship(OLD, VEHICLE, 0)[:2] == ("running", True)
+    assert ship(NEW, VEHICLE, 0)[:2] == ("waiting", False)
+    assert ship(OLD, VEHICLE, 0)[:2] == ("waiting", False)  # NEW has taken its place at the broker
+
+
+def test_setup_says_that_localhost_is_the_pi(tmp_path):
+    output = run(main, "setup", VEHICLE, "--settings", tmp_path, "--broker", "mqtt://localhost").output
+    assert "the Pi itself" in output
+
+
 def test_a_second_laptop_with_a_slow_clock_ships_once_it_is_trusted(
     card, car, mosquitto, tmp_path, monkeypatch
 ):
@@ -193,7 +209,20 @@ def test_setup_again_loses_nothing(tmp_path):
         "Home",
         "one secret",
     ]
-    run(main, "setup", VEHICLE, "--settings", tmp_path, *first, "--zone", -33.9, 18.4, 300, "--country", "za")
+    run(
+        main,
+        "setup",
+        VEHICLE,
+        "--settings",
+        tmp_path,
+        *first,
+        "--zone",
+        "-33.9,",
+        18.4,
+        300,
+        "--country",
+        "za",
+    )
     path.write_text(path.read_text().replace("# rate_hz = 238", "rate_hz = 476  # mine"))
     before = path.read_text()
     run(main, "setup", VEHICLE, "--settings", path)
@@ -214,6 +243,7 @@ def test_setup_again_loses_nothing(tmp_path):
         ([VEHICLE, "--broker", "depot:1883"], "mqtt://HOST:PORT"),
         ([VEHICLE, "--broker", "mqtts://depot", "--ca", Path(__file__).parents[2] / "LICENSE"], "not PEM"),
         ([VEHICLE, "--zone", 49, 8, 0.3], "20 or more"),
+        ([VEHICLE, "--wifi", "Home", "secret"], "8 to 63"),
     ],
 )
 def test_a_refused_setup_leaves_the_file_alone(tmp_path, arguments, advice):

@@ -49,20 +49,23 @@ def test_a_wrong_key_costs_only_itself(wrong):
     assert ["entry 1" in mistake for mistake in plan.mistakes] == [True]
 
 
-@pytest.mark.parametrize("wrong", [Wifi(""), Wifi("é" * 17), Wifi("A", "short"), Wifi("A", "two\n[lines]")])
+@pytest.mark.parametrize("wrong", [("", ""), ("é" * 17, ""), ("A", "short"), ("A", "two\\nlines")])
 def test_a_wrong_network_costs_only_itself(wrong):
-    plan = plan_system(Settings(system=System(country="DE"), wifi=(wrong, Wifi("Depot", "open sesame"))))
-    assert [name[-14:] for name in plan.files if name.endswith("connection")] == ["2.nmconnection"]
-    assert len(plan.mistakes) == 1
+    entry = '[[wifi]]\nssid = "{}"\npassword = "{}"\n'
+    settings, mistakes = parse_settings(entry.format(*wrong) + entry.format("Depot", "open sesame"), "")
+    assert (settings.wifi, len(mistakes)) == ((Wifi("Depot", "open sesame"),), 1)
 
 
-@given(st.text(min_size=1, max_size=8), st.text(min_size=8, max_size=15))
+@given(
+    st.text(min_size=1, max_size=8),
+    st.text(st.characters(exclude_categories=["Cc", "Cs"]), min_size=8, max_size=15),
+)
 def test_no_name_or_password_adds_a_line_to_a_profile(ssid, password):
     def keys(wifi):
         profile = plan_system(Settings(wifi=(wifi,))).files.popitem()[1]
         return [line.partition("=")[0] for line in profile.split("\n")]
 
-    assert keys(Wifi(ssid, password)) in (keys(Wifi("Depot", "open sesame")), [""])
+    assert keys(Wifi(ssid, password)) == keys(Wifi("Depot", "open sesame"))
 
 
 def test_what_leaves_the_settings_leaves_the_pi(tmp_path):

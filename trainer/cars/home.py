@@ -1,4 +1,4 @@
-"""The user's keys and vehicles, in `$ROADPULSE_HOME` or else the system's folder for settings."""
+"""The keys and vehicles in a folder, which is usually the user's `home()`."""
 
 from pathlib import Path
 
@@ -11,7 +11,7 @@ from roadpulse.errors import RoadpulseError
 from roadpulse.files import replace_file
 from roadpulse.formats import decode
 from roadpulse.messages import check_vehicle_name
-from roadpulse.settings import load_settings
+from roadpulse.settings import Settings, load_settings
 from roadpulse.settings.links import Broker
 from roadpulse.settings.reading import parse_settings
 
@@ -27,41 +27,44 @@ class Vehicle(msgspec.Struct, kw_only=True):
     login: tuple[str, str] | None = None  # this computer's at the broker, if it is not the car's
     serial: int = 0
 
-    def broker(self) -> Broker:
-        """From the car's file while it is at hand, since the user or `road-fleet enroll` may edit it."""
-        settings, _ = load_settings(Path(self.settings_path))
-        if settings.vehicle != self.name:
-            settings, _ = parse_settings(self.settings_text, self.settings_path)
-        if self.login is None:
-            return settings.broker
-        return msgspec.structs.replace(settings.broker, username=self.login[0], password=self.login[1])
+    def settings(self) -> tuple[Settings, list[str]]:
+        """With the mistakes. From the car's file while it is at hand, since others may edit it."""
+        settings, mistakes = load_settings(Path(self.settings_path))
+        if settings.vehicle == self.name:
+            return settings, mistakes
+        return parse_settings(self.settings_text, self.settings_path)
 
-    def save(self) -> None:
-        write_private(_vehicle_path(self.name), msgspec.json.format(msgspec.json.encode(self)))
+    def broker(self) -> Broker:
+        broker = self.settings()[0].broker
+        if self.login is None:
+            return broker
+        return msgspec.structs.replace(broker, username=self.login[0], password=self.login[1])
+
+    def save(self, folder: Path) -> None:
+        write_private(_vehicle_path(self.name, folder), msgspec.json.format(msgspec.json.encode(self)))
 
 
 def write_private(path: Path, data: bytes) -> None:
-    home().mkdir(mode=0o700, parents=True, exist_ok=True)
-    path.parent.mkdir(exist_ok=True)
+    path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
     replace_file(path, data, mode=0o600)
 
 
-def vehicles() -> list[str]:
-    """The names of those that were set up here."""
-    return sorted(path.stem for path in (home() / "vehicles").glob("*.json"))
+def vehicles(folder: Path | None = None) -> list[str]:
+    """The names of those that were set up there, or by this user."""
+    return sorted(path.stem for path in (folder or home()).glob("vehicles/*.json"))
 
 
-def load_vehicle(name: str) -> Vehicle:
-    path = _vehicle_path(name)
+def load_vehicle(name: str, folder: Path) -> Vehicle:
+    path = _vehicle_path(name, folder)
     if not path.exists():
-        known = f" (only {', '.join(vehicles())})" if vehicles() else ""
+        known = f" (only {', '.join(names)})" if (names := vehicles(folder)) else ""
         raise RoadpulseError(f"{name} is not set up on this computer{known}. Run `trainer setup {name}`.")
     return decode(path.read_bytes(), Vehicle, FORMAT, path)
 
 
-def make_keys() -> None:
+def make_keys(folder: Path) -> None:
     """Those that are missing. Both are in OpenSSH's format, so `ssh -i` takes the one for SSH."""
-    for path in (home() / SIGNING_KEY, home() / SSH_KEY):
+    for path in (folder / SIGNING_KEY, folder / SSH_KEY):
         if not path.exists():
             text = Ed25519PrivateKey.generate().private_bytes(
                 serialization.Encoding.PEM, serialization.PrivateFormat.OpenSSH, serialization.NoEncryption()
@@ -69,8 +72,7 @@ def make_keys() -> None:
             write_private(path, text)
 
 
-def load_key(name: str) -> Ed25519PrivateKey:
-    path = home() / name
+def load_key(path: Path) -> Ed25519PrivateKey:
     if not path.exists():
         raise RoadpulseError(f"{path}: there is no key yet. Run `trainer setup NAME` on the car's card.")
     try:
@@ -82,11 +84,11 @@ def load_key(name: str) -> Ed25519PrivateKey:
     return key
 
 
-def ssh_public_text() -> str:
-    public = load_key(SSH_KEY).public_key()
+def ssh_public_text(folder: Path) -> str:
+    public = load_key(folder / SSH_KEY).public_key()
     line = public.public_bytes(serialization.Encoding.OpenSSH, serialization.PublicFormat.OpenSSH)
     return f"{line.decode()} roadpulse"
 
 
-def _vehicle_path(name: str) -> Path:
-    return home() / "vehicles" / f"{check_vehicle_name(name)}.json"
+def _vehicle_path(name: str, folder: Path) -> Path:
+    return folder / "vehicles" / f"{check_vehicle_name(name)}.json"

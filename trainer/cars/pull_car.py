@@ -16,6 +16,8 @@ from roadpulse.settings import Settings
 from trainer.cars.copies import Copy, Pulled
 from trainer.cars.ssh import sftp_session
 
+WHEN_IT_ENDS = "It ends after some minutes at a standstill, or when the logger next starts."
+
 
 def pull_from_car(
     address: str,
@@ -54,7 +56,7 @@ def _pull(sftp: paramiko.SFTPClient, state: str, name: str, out: Path, marked: b
     remote = f"{state}/drives/{name}"
     info = decode(_read(sftp, f"{remote}/{drive.INFO_NAME}"), drive.DriveInfo, drive.FORMAT, drive.INFO_NAME)
     if info.ended is None:
-        return Pulled("open", f"{name} is still being recorded.")
+        return Pulled("open", f"{name} is still being recorded. {WHEN_IT_ENDS}")
     sizes = {f.filename: f.st_size for f in sftp.listdir_attr(remote) if FILE_NAME.fullmatch(f.filename)}
     if len(sizes) < 2:  # it has no samples
         return None

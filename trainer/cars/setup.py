@@ -10,13 +10,14 @@ import msgspec
 from roadpulse.errors import RoadpulseError
 from roadpulse.files import replace_file
 from roadpulse.messages import check_vehicle_name
-from roadpulse.mqtt import Connection
+from roadpulse.mqtt import Connection, address_of
 from roadpulse.settings import Settings, load_settings
 from roadpulse.settings.writing import write_settings
 from roadpulse.signing import public_text
 from trainer.cars import home
 
 FILE_NAME = "roadpulse.toml"
+LOOPBACK = ("localhost", "127.0.0.1", "::1")
 
 
 def settings_file(path: Path) -> Path:
@@ -32,22 +33,24 @@ def setup(
     country: str | None = None,
     zones: Sequence[tuple[float, float, float]] = (),
     login: tuple[str, str] | None = None,
+    keys: Path | None = None,
 ) -> Settings:
     """Adds to what the file holds, or held when it was last seen. `broker` has the keys of [broker].
 
-    `login` is this computer's own at the broker, where the car's may not publish models.
+    `login` is this computer's own at the broker, where the car's may not publish models. `keys` is the
+    folder of keys and vehicles, if not the user's.
     """
-    path = settings_file(path)
-    known = check_vehicle_name(name) in home.vehicles()
-    vehicle = home.load_vehicle(name) if known else home.Vehicle(name=name)
+    path, keys = settings_file(path), keys or home.home()
+    known = check_vehicle_name(name) in home.vehicles(keys)
+    vehicle = home.load_vehicle(name, keys) if known else home.Vehicle(name=name)
     if path.exists():
         _check_is_ours(path, name)
-    home.make_keys()
+    home.make_keys(keys)
     with tempfile.TemporaryDirectory() as folder:  # so that a refusal leaves nothing half done
         draft = Path(folder) / path.name
         if start := path.read_bytes() if path.exists() else _last_seen(vehicle):
             draft.write_bytes(start)
-        changes = _changes(load_settings(draft)[0], wifi, zones)
+        changes = _changes(load_settings(draft)[0], wifi, zones, keys)
         changes |= {"vehicle": name, "broker": broker or {}}
         if country:
             changes["system"]["country"] = country.upper()
@@ -61,7 +64,7 @@ def setup(
     replace_file(path, written, mode=0o600)
     vehicle.settings_path, vehicle.settings_text = str(path.resolve()), written.decode()
     vehicle.login = login or vehicle.login
-    vehicle.save()
+    vehicle.save(keys)
     return settings
 
 
@@ -85,17 +88,17 @@ def _check_is_ours(path: Path, name: str) -> None:
 
 
 def _changes(
-    old: Settings, wifi: Sequence[tuple[str, str]], zones: Sequence[tuple[float, float, float]]
+    old: Settings, wifi: Sequence[tuple[str, str]], zones: Sequence[tuple[float, float, float]], keys: Path
 ) -> dict[str, Any]:
     networks = {network.ssid: msgspec.structs.asdict(network) for network in old.wifi}
     for ssid, password in wifi:
         networks[ssid] = {**networks.get(ssid, {}), "ssid": ssid, "password": password}
     circles = {(zone.lat, zone.lon): zone.radius_m for zone in old.privacy_zones}
     circles |= {(lat, lon): radius_m for lat, lon, radius_m in zones}
-    signing_key = public_text(home.load_key(home.SIGNING_KEY))
+    signing_key = public_text(home.load_key(keys / home.SIGNING_KEY))
     changes: dict[str, Any] = {
         "trusted_keys": list(dict.fromkeys([*old.trusted_keys, signing_key])),
-        "system": {"ssh_keys": list(dict.fromkeys([*old.system.ssh_keys, home.ssh_public_text()]))},
+        "system": {"ssh_keys": list(dict.fromkeys([*old.system.ssh_keys, home.ssh_public_text(keys)]))},
     }
     if wifi:
         changes["wifi"] = list(networks.values())
@@ -111,8 +114,12 @@ def describe(settings: Settings) -> list[str]:
     networks = ", ".join(network.ssid for network in settings.wifi) or "none (add one with --wifi)"
     if settings.wifi and not settings.system.country:
         networks += ", but WiFi stays off until you give --country"
+    broker, power = settings.broker.url, settings.power.preset
+    if broker and address_of(broker)[0] in LOOPBACK:
+        broker += ", which to the car means the Pi itself. For another computer, give its name or address"
     return [
-        f"Broker: {settings.broker.url or 'none (findings stay on the card)'}",
+        f"Broker: {broker or 'none (findings stay on the card)'}",
         f"WiFi: {networks}",
         f"Privacy zones: {len(settings.privacy_zones) or 'none (add one with --zone)'}",
+        f"UPS or ignition signal: {power if power != 'none' else 'none (set `preset` under [power])'}",
     ]

@@ -29,9 +29,10 @@ class Outcome(NamedTuple):
     text: str  # one line, for the user
 
 
-def ship(model: Model | Path, vehicle: str, wait_s: float = 10.0) -> Outcome:
-    """Waits for an answer only from a car that is online."""
-    car = home.load_vehicle(vehicle)
+def ship(model: Model | Path, vehicle: str, wait_s: float = 10.0, keys: Path | None = None) -> Outcome:
+    """Waits for an answer only from a car that is online. `keys` is the folder that `setup` was given."""
+    keys = keys or home.home()
+    car = home.load_vehicle(vehicle, keys)
     model = model if isinstance(model, Model) else Model.load(model)
     check_model(model)
     data = model.to_bytes()
@@ -44,15 +45,18 @@ def ship(model: Model | Path, vehicle: str, wait_s: float = 10.0) -> Outcome:
             f"{vehicle} has no broker. Give one with `trainer setup {vehicle} --broker URL`, "
             "or copy the model to the card as roadpulse.model."
         )
-    key, watch = home.load_key(home.SIGNING_KEY), _Watch(vehicle)
+    key, watch = home.load_key(keys / home.SIGNING_KEY), _Watch(vehicle)
     topics = [topic(vehicle, "status"), topic(vehicle, "model")]
     with Connection(broker, topics=topics, on_message=watch.inbox.put) as connection:
         watch.listen(0.0, until=lambda: False)
+        # A signature is the same each time, so this is the last message if that held this model.
+        if status := watch.accepted(signing.sign(data, vehicle, car.serial, key)):
+            return _outcome(model, vehicle, status)
         while True:
             now_ms = int(time.time() * 1000)
             claimed = [serial for serial in watch.serials if serial < now_ms + FURTHEST_AHEAD_MS]
             car.serial = max(now_ms, car.serial + 1, *(serial + 1 for serial in claimed))
-            car.save()
+            car.save(keys)
             status = _deliver(connection, watch, signing.sign(data, vehicle, car.serial, key), wait_s)
             # A status that was out of date may have hidden another computer's higher serial.
             if not (status and car.serial < status.serial < now_ms + FURTHEST_AHEAD_MS):
@@ -120,6 +124,12 @@ class _Watch:
             with suppress(RoadpulseError, msgspec.DecodeError, UnicodeDecodeError):
                 self._take(message.topic, bytes(message.payload))
         return True
+
+    def accepted(self, message: bytes) -> Status | None:
+        """The car's word that it took the message, if the broker still holds both."""
+        digest = signing.digest_of(message)
+        status = self.answers.get(digest) if digest in self.seen else None
+        return status if status and status.shipment and status.shipment.state != "refused" else None
 
     def _take(self, name: str, payload: bytes) -> None:
         if name == self.model_topic:

@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from pathlib import Path
 from urllib.parse import urlsplit
 
 import paramiko
@@ -28,9 +29,9 @@ def sftp_session(
 ) -> Iterator[paramiko.SFTPClient]:
     """`address` is HOST or HOST:PORT."""
     host, port = _split(address)
-    home.load_key(home.SSH_KEY)
-    known_hosts = home.home() / "known_hosts"
-    known_hosts.touch()
+    key_file, known_hosts = home.home() / home.SSH_KEY, home.home() / "known_hosts"
+    home.load_key(key_file)  # for its advice on one that is missing or damaged
+    known_hosts.touch(mode=0o600)
     logging.getLogger("paramiko").addHandler(logging.NullHandler())  # else its thread prints tracebacks
     with paramiko.SSHClient() as client:
         keys = client.get_host_keys()
@@ -39,7 +40,7 @@ def sftp_session(
         while new_host_key and name in keys:
             del keys[name]
         client.set_missing_host_key_policy(_NoteNewKey(tell))
-        _connect(client, host, port, user)
+        _connect(client, host, port, user, key_file)
         keys.save(str(known_hosts))
         try:
             with client.open_sftp() as sftp:
@@ -62,8 +63,8 @@ def _split(address: str) -> tuple[str, int]:
     raise RoadpulseError(f"{address}: not a car's address. Give NAME.local, HOST:PORT, or --server URL.")
 
 
-def _connect(client: paramiko.SSHClient, host: str, port: int, user: str) -> None:
-    key = paramiko.Ed25519Key.from_private_key_file(str(home.home() / home.SSH_KEY))
+def _connect(client: paramiko.SSHClient, host: str, port: int, user: str, key_file: Path) -> None:
+    key = paramiko.Ed25519Key.from_private_key_file(str(key_file))
     try:
         client.connect(host, port, user, pkey=key, timeout=TIMEOUT_S, allow_agent=False, look_for_keys=False)
     except paramiko.BadHostKeyException as error:
@@ -77,5 +78,6 @@ def _connect(client: paramiko.SSHClient, host: str, port: int, user: str) -> Non
         ) from error
     except (OSError, EOFError, paramiko.SSHException) as error:
         raise RoadpulseError(
-            f"{host}: no answer ({error}). Check that the car is on this network, or give its IP address."
+            f"{host}: no answer ({getattr(error, 'strerror', None) or error}). "
+            "Check that the logger is on and in this network, and give NAME.local or its IP address."
         ) from error

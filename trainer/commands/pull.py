@@ -1,3 +1,4 @@
+import shlex
 from collections import Counter
 from pathlib import Path
 from typing import TextIO
@@ -43,10 +44,15 @@ def command(
     else:
         raise click.UsageError("Give either a car's address or --server URL.")
     counts: Counter[str] = Counter()
+    folders = set()
     for result in results:
         counts[result.state] += 1
+        if result.state == "fetched":
+            folders.add(str(Path(result.text).parent))
         if result.state != "present":
             click.echo(result.text, err=result.state == "failed")
     click.echo(f"{counts['fetched']} fetched, {counts['present']} already here.")
+    if folders:
+        click.echo(f"For a map: trainer classify {shlex.join(sorted(folders))} --out map.html")
     if counts["failed"]:
         raise click.ClickException(f"{counts['failed']} could not be fetched, for the reasons above.")

@@ -4,6 +4,10 @@ from typing import TextIO
 import click
 
 
+def latitude(text: str) -> float:
+    return float(text.removesuffix(","))  # maps copy a place as "49.0094, 8.4044"
+
+
 @click.command()
 @click.argument("name")
 @click.option(
@@ -28,7 +32,7 @@ import click
 @click.option(
     "--zone",
     "zones",
-    type=(float, float, float),
+    type=(latitude, float, float),
     multiple=True,
     metavar="LAT LON METRES",
     help="Adds a privacy zone: no position in it leaves the car.",
@@ -49,7 +53,7 @@ def command(
 
     Makes your keys the first time. Run it again to add or change something: the rest is kept.
     """
-    from trainer.cars.home import home
+    from roadpulse.cli import home
     from trainer.cars.setup import describe, settings_file, setup
 
     if username and password is None:
@@ -57,5 +61,5 @@ def command(
     given = {"url": broker, "username": username, "password": password, "ca_pem": ca.read() if ca else None}
     changes = {key: value for key, value in given.items() if value is not None}
     settings = setup(name, path, broker=changes, wifi=wifi, country=country, zones=zones, login=login)
-    click.echo(f"Wrote {settings_file(path)} for {name}. It belongs on the card's boot partition.")
+    click.echo(f"Wrote {settings_file(path)} for {name}. Copy it to the card's boot partition (bootfs).")
     click.echo("\n".join([*describe(settings), f"Your keys are in {home()}. Keep a copy."]))
