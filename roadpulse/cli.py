@@ -10,6 +10,8 @@ import click
 
 from roadpulse.errors import RoadpulseError
 
+UNIX_MODULES = ("fcntl", "termios", "pwd")
+
 
 def home() -> Path:
     """The folder of the user's keys, vehicles and default server."""
@@ -47,6 +49,11 @@ class Commands(click.Group):
         except click.UsageError as error:
             path = (error.ctx or ctx).command_path
             raise click.UsageError(f"{error.format_message()} See '{path} --help'.") from error
+        except ModuleNotFoundError as error:
+            if error.name not in UNIX_MODULES:
+                raise
+            command = f"{ctx.command_path} {ctx.invoked_subcommand}"
+            raise click.ClickException(f"`{command}` does not run on Windows. Use Linux or macOS.") from error
         except OSError as error:
             if error.filename is None:
                 raise
