@@ -5,7 +5,6 @@ starter model and a broker on loopback. The recorder's process also holds the em
 are of a fixed size, so only its growth is given; `daemon` has its real size.
 """
 
-import json
 import subprocess
 from collections.abc import Iterator
 from pathlib import Path
@@ -16,6 +15,7 @@ from logger.health import CourierHealth, RecorderHealth, read_health
 from logger.paths import Paths
 from roadpulse.drive import chunk_paths
 from roadpulse.embedded_broker import embedded_broker
+from roadpulse.findings import read_findings
 
 HOURS = 10
 
@@ -39,9 +39,7 @@ def measure(folder: Path) -> Iterator[Figure]:
     yield Figure(
         "Courier's memory at each hour", ", ".join(f"{size:.0f}" for size in courier_mb) + " MB", "flat"
     )
-    ends_s = [json.loads(line)["end"] for line in (drive / "findings.jsonl").read_text().splitlines()] or [
-        0.0
-    ]
+    ends_s = [finding.end for finding in read_findings(drive / "findings.jsonl")] or [0.0]
     yield Figure("Classified as it was recorded", f"{(max(ends_s) - ends_s[0]) / 3600:.1f} h", f"{HOURS} h")
     size_mb = sum(path.stat().st_size for path in chunk_paths(drive)) / 1e6
     yield Figure("Card space", f"{size_mb / HOURS:.1f} MB an hour", "at most 16")

@@ -39,7 +39,7 @@ class CourierHealth(msgspec.Struct, kw_only=True):
     idle_after: str | None = None  # the closed drive up to which all is sent, or no network is in reach
     faults: list[str] = []
     model: str | None = None
-    broker_connected: bool = False
+    broker_connected: bool | None = None  # None with no broker to try
     unsent_findings: int = 0
     unsent_drives: int = 0
 

@@ -17,6 +17,8 @@ def command(paths: Paths, press: bool) -> None:
     from logger.doctor.verdicts import report
     from logger.recorder.hardware import real_hardware
 
+    if paths.state.exists():  # before an install, the chips can still be probed
+        paths.check_readable()
     if press:
         click.echo("Press each button once.", err=True)
     verdicts = examine(paths, real_hardware(paths.runtime), press)

@@ -64,7 +64,7 @@ class Card:
         if entry.ledger.uploaded == "whole":
             return True
         try:
-            marker = (self._paths.state / "copied" / entry.name).read_bytes()
+            marker = (self._paths.copied / entry.name).read_bytes()
             return marker.strip() == drive_digest(file_digests(entry.folder)).encode()
         except OSError:
             return False
@@ -81,4 +81,4 @@ class Card:
         if whole:
             shutil.rmtree(entry.folder)
             with suppress(OSError):
-                (self._paths.state / "copied" / entry.name).unlink()
+                (self._paths.copied / entry.name).unlink()

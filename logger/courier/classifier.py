@@ -34,9 +34,9 @@ class Classifier:
         self._remembered_s = time.monotonic()
 
     def take_stock(self) -> None:
-        """After the shelf has changed. The newest drive goes first, then the rest in order."""
-        entries = list(self._shelf.entries.values())
-        self.waiting = [entry for entry in entries[-1:] + entries[:-1] if not entry.ledger.classified]
+        """After the shelf has changed."""
+        entries = self._shelf.in_turn()
+        self.waiting = [entry for entry in entries if not entry.ledger.classified]
         names = {entry.name for entry in self.waiting}
         self._followers = {name: follower for name, follower in self._followers.items() if name in names}
         self._troubles = {name: trouble for name, trouble in self._troubles.items() if name in names}

@@ -1,14 +1,17 @@
 """Whether the system's clock can be trusted to judge a certificate."""
 
 import time
-from pathlib import Path
 
 from logger.health import RecorderHealth
+from logger.system.clock import NTP_MARK
 
-NTP_MARK = Path("/run/systemd/timesync/synchronized")
 TOLERANCE_S = 60.0
 RECORDER_START_S = 3.0
 REPLAY_AGE_S = 86_400.0
+
+
+def needs_clock(url: str) -> bool:
+    return url.lower().startswith(("mqtts:", "https:"))
 
 
 def clock_is_set(recorder: RecorderHealth | None, running_s: float) -> bool:

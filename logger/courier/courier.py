@@ -8,12 +8,11 @@ from importlib.metadata import version
 
 from logger.courier.card import Card
 from logger.courier.classifier import Classifier
-from logger.courier.clock import RECORDER_START_S, clock_is_set
+from logger.courier.clock import RECORDER_START_S, clock_is_set, needs_clock
 from logger.courier.ledger import Shelf
 from logger.courier.link import Link
 from logger.courier.models import Models
 from logger.courier.privacy import Privacy, card_secret
-from logger.courier.resend import requests_folder
 from logger.courier.uploader import Uploader
 from logger.health import CourierHealth, RecorderHealth, read_fresh_health, write_health
 from logger.paths import Paths
@@ -33,7 +32,7 @@ class Courier:
     """Follows the drives on a thread of its own while it is entered. `mistakes` are shown as faults."""
 
     def __init__(self, paths: Paths, settings: Settings, mistakes: Sequence[str] = ()) -> None:
-        for folder in (paths.drives, paths.runtime, requests_folder(paths)):
+        for folder in (paths.drives, paths.runtime, paths.resend):
             folder.mkdir(parents=True, exist_ok=True)
         self.health = CourierHealth(monotonic_s=time.monotonic())
         self._paths, self._settings, self._mistakes = paths, settings, list(mistakes)
@@ -48,7 +47,7 @@ class Courier:
 
         secret = card_secret(paths)
         self._privacy = Privacy(settings.privacy_zones, secret)
-        self._shelf, self._models = Shelf(paths.drives), Models(paths)
+        self._shelf, self._models = Shelf(paths), Models(paths)
         self._classifier = Classifier(paths, self._shelf, self._models, self._privacy)
         self._card = Card(paths, self._shelf, has_broker=bool(settings.broker.url))
         self._uploader = Uploader(settings, self._privacy, self._wake.set)
@@ -155,7 +154,7 @@ class Courier:
         self._models.offer(message, self._settings)
 
     def _take_requests(self) -> None:
-        requests = list(requests_folder(self._paths).glob("*"))
+        requests = list(self._paths.resend.glob("*"))
         for request in requests:
             if entry := self._shelf.entries.get(request.name):
                 entry.ledger.sent, entry.ledger.uploaded = 0, "no"
@@ -182,7 +181,7 @@ class Courier:
         return self._recorder is not None and self._recorder.state == "recording"
 
     def _may_reach(self, url: str) -> bool:
-        return self._clock_set or not url.lower().startswith(("mqtts:", "https:"))
+        return self._clock_set or not needs_clock(url)
 
     def _may_upload(self) -> bool:
         return not self._privacy.holds_all and self._may_reach(self._settings.server.url)
@@ -215,7 +214,7 @@ class Courier:
             idle_after=newest.name if newest and idle else None,
             faults=faults,
             model=self._models.current.id,
-            broker_connected=bool(self._link and self._link.connected),
+            broker_connected=self._link.connected if self._link else None,
             unsent_findings=self._link.outbox.unsent if self._link else 0,
             unsent_drives=sum(entry.ledger.classified for entry in self._uploader.waiting),
         )

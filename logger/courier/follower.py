@@ -1,6 +1,7 @@
 """Classifies one drive as it is written. After a crash the run starts again and gives the same ids."""
 
 import os
+import re
 from collections import Counter
 from pathlib import Path
 
@@ -26,13 +27,14 @@ class Tail:
         self._offset = 0
 
     def read(self, ended: bool) -> bytes:
-        """Empty when there is nothing new."""
+        """Less than STEP_BYTES only if that is all there is."""
         text = self._read_on()
-        while not text and (following := self._following(ended)):
+        while len(text) < STEP_BYTES and (following := self._following(ended)):
             # The chunk is final only now that another follows it.
-            if not (text := self._read_on()):
+            if not (more := self._read_on()):
                 self._chunk, self._offset = following, 0
-                text = self._read_on()
+                more = self._read_on()
+            text += more
         return text
 
     def _following(self, ended: bool) -> Path | None:
@@ -88,20 +90,21 @@ class Follower:
         entry.findings_path.write_bytes(b"")
 
     def step(self) -> bool:
-        """Says whether it found anything to do."""
-        if text := self._tail.read(self.info.ended is not None):
-            self._feed(text)
-        elif self.info.ended:
+        """Says whether there is more to do at once. Chasing the recorder would give many small blocks."""
+        text = self._tail.read(self.info.ended is not None)
+        self._feed(text)
+        if len(text) >= STEP_BYTES:
+            return True
+        if self.info.ended:
             self._finish()
-        else:
-            self.info = read_info(self.entry.folder)  # if it has ended, the tail is read once more
-            if self.info.ended == "power_cut":  # the recorder may have mended what was already read
-                self._begin()
-            return self.info.ended is not None
-        return True
+            return True
+        self.info = read_info(self.entry.folder)  # if it has ended, the tail is read once more
+        if self.info.ended == "power_cut":  # the recorder may have mended what was already read
+            self._begin()
+        return self.info.ended is not None
 
     def _feed(self, text: bytes) -> None:
-        if text.startswith(b"timestamp") and text.count(b"\n") == 1:
+        if not re.search(rb"(?m)^[^t]", text):  # nothing, or only headers
             return
         samples = parse_recorded_rows(text)
         self._pressed |= bool(samples.buttons.any())

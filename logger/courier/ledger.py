@@ -1,13 +1,13 @@
 """What the courier has done with each drive. It is kept in the drive's folder, beside the findings."""
 
 import logging
-import os
 import time
 from pathlib import Path
 from typing import Literal
 
 import msgspec
 
+from logger.paths import Paths
 from roadpulse.errors import RoadpulseError
 from roadpulse.files import replace_file
 from roadpulse.formats import decode
@@ -64,9 +64,9 @@ class Entry:
 class Shelf:
     """Every drive, by folder name and oldest first. Each ledger is read once."""
 
-    def __init__(self, drives: Path) -> None:
+    def __init__(self, paths: Paths) -> None:
         self.entries: dict[str, Entry] = {}
-        self._drives = drives
+        self._paths = paths
         self._stamp: tuple[int, int] | None = None
         self._listed_s = 0.0
 
@@ -74,22 +74,26 @@ class Shelf:
     def newest(self) -> Entry | None:
         return next(reversed(self.entries.values()), None)
 
+    def in_turn(self) -> list[Entry]:
+        """The newest drive goes first, then the rest in order."""
+        entries = list(self.entries.values())
+        return entries[-1:] + entries[:-1]
+
     def refresh(self, model: str, force: bool = False) -> bool:
         """Pins `model` to each new drive. Says whether any came or went; usually costs one stat."""
-        stat = self._drives.stat()
+        stat = self._paths.drives.stat()
         stamp = (stat.st_mtime_ns, stat.st_nlink)
         if stamp == self._stamp and not force and time.monotonic() < self._listed_s + RELIST_S:
             return False
         self._stamp, self._listed_s = stamp, time.monotonic()
-        with os.scandir(self._drives) as listing:
-            names = sorted(item.name for item in listing if item.name[0].isdigit() and item.is_dir())
+        names = self._paths.drive_names()
         if names == list(self.entries):
             return False
         self.entries = {name: self.entries.get(name) or self._open(name, model) for name in names}
         return True
 
     def _open(self, name: str, model: str) -> Entry:
-        folder = self._drives / name
+        folder = self._paths.drives / name
         try:
             entry = Entry(folder, decode((folder / LEDGER_NAME).read_bytes(), Ledger, FORMAT, folder))
         except (OSError, RoadpulseError):  # new, or lost: all that it held can be found out again

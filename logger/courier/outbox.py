@@ -75,12 +75,12 @@ class Outbox:
         return all(run.silent or not run.entry.unsent for run in self._runs.values())
 
     def take_stock(self) -> None:
-        """After the shelf has changed. The newest drive goes first, then the rest in order."""
-        entries = list(self._shelf.entries.values())
+        """After the shelf has changed."""
+        entries = self._shelf.in_turn()
         self._by_drive = {entry.name.partition("-")[2]: entry for entry in entries}
         self._runs = {
             entry.name: self._runs.get(entry.name) or _Run(entry)
-            for entry in entries[-1:] + entries[:-1]
+            for entry in entries
             if entry.unsent or not entry.ledger.classified
         }
 

@@ -7,19 +7,13 @@ from logger.paths import Paths
 from roadpulse.errors import RoadpulseError
 
 
-def requests_folder(paths: Paths) -> Path:
-    """On the card, so that a request outlasts the power."""
-    return paths.state / "resend"
-
-
 def ask_to_resend(paths: Paths, drives: Sequence[str]) -> list[str]:
     """Each is a folder, its number or its id; none means all. Gives the folders' names."""
-    if not requests_folder(paths).is_dir():
-        raise RoadpulseError(f"{paths.state}: the logger has never run here. Give its folder with --state.")
-    names = sorted(folder.name for folder in paths.drives.glob("[0-9]*") if folder.is_dir())
+    paths.check_readable()
+    names = paths.drive_names()
     chosen = [_folder_name(drive, names, paths) for drive in drives] or names
     for name in chosen:
-        (requests_folder(paths) / name).touch()
+        (paths.resend / name).touch()
     return chosen
 
 

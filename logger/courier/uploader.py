@@ -8,19 +8,16 @@ from collections import deque
 from collections.abc import Callable
 from typing import Literal
 
-import msgspec
-
 from logger.courier.ledger import Entry
 from logger.courier.privacy import Privacy
 from roadpulse.archive import Archive, RefusedError, UnreachableError, file_digests
-from roadpulse.drive import INFO_NAME, DriveInfo, chunk_paths, read_info
+from roadpulse.drive import INFO_NAME, chunk_paths, read_info
 from roadpulse.errors import RoadpulseError
 from roadpulse.settings import Settings
 
 RETRY_S = 15.0  # the network may be there for only a few minutes a day
 HURRIED_RETRY_S = 2.0
 DRIVE_RETRY_S = 3600.0
-PRIVATE_SETTINGS = {"broker", "server", "privacy_zones", "wifi", "system"}
 EMPTY_DIGEST = hashlib.sha256().hexdigest()
 
 Copy = Literal["redacted", "whole"]
@@ -113,7 +110,7 @@ class Uploader:
                     archive.put(*place, path.name, data)
                     anything = True
             if anything:
-                archive.put(*place, INFO_NAME, _public_info(entry, info))
+                archive.put(*place, INFO_NAME, (entry.folder / INFO_NAME).read_bytes())
             stored = archive.stored(*place)
         # Only the server's own hashes of the very same bytes make a verified copy.
         ours = {name: digest for name, digest in file_digests(entry.folder).items() if digest != EMPTY_DIGEST}
@@ -125,10 +122,3 @@ def _is_open(entry: Entry) -> bool:
         return entry.ledger.failure is not None and read_info(entry.folder).ended is None
     except (OSError, RoadpulseError):
         return True
-
-
-def _public_info(entry: Entry, info: DriveInfo) -> bytes:
-    if PRIVATE_SETTINGS.isdisjoint(info.settings):
-        return (entry.folder / INFO_NAME).read_bytes()
-    public = {name: value for name, value in info.settings.items() if name not in PRIVATE_SETTINGS}
-    return msgspec.json.encode(msgspec.structs.replace(info, settings=public))

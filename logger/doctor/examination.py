@@ -30,19 +30,8 @@ from roadpulse.settings import Settings, load_settings
 
 REPORT_NAME = "roadpulse-report.txt"
 PARTS = (
-    *(
-        "Settings",
-        "Recorder",
-        "Sensor",
-        "Rate",
-        "Gravity",
-        "I2C bus",
-        "GPS",
-        "GPS port",
-        "GPS fix",
-        "Buttons",
-    ),
-    *("Power", "Battery", "Restart", "Card", "Courier", "Broker", "Server"),
+    *("Settings", "Recorder", "Sensor", "Rate", "Gravity", "I2C bus", "GPS", "GPS port", "GPS fix"),
+    *("Buttons", "Power", "Battery", "Restart", "Card", "Courier", "Broker", "Server"),
 )
 
 
@@ -149,10 +138,9 @@ def _judge_courier(
     yield from links
     if courier := read_fresh_health(paths.courier_health, CourierHealth):
         yield Verdict("ok", "Courier", f"Model: {courier.model}. Unsent: {unsent(courier)}.")
+        said = said | {link.text for link in links}
         for fault in courier.faults:
-            if fault not in said | {link.text for link in links} and not fault.startswith(
-                str(paths.settings)
-            ):
+            if fault not in said and not fault.startswith(str(paths.settings)):
                 yield Verdict("FAIL", "Courier", fault)
     else:
         cause = "Not running, so nothing is classified or sent. See `journalctl -u roadpulse-courier`."

@@ -25,7 +25,7 @@ def judge_port(port: str, paths: Paths, proc: Path = Path("/proc")) -> Iterator[
     rivals = [
         Verdict("FAIL", "GPS port", f"{name} (process {pid}) holds {port}. {CURES.get(name, 'Stop it.')}")
         for pid, name, files in _processes(proc)
-        if device in files and os.path.realpath(paths.runtime / "recorder.lock") not in files
+        if device in files and os.path.realpath(paths.recorder_lock) not in files
     ]
     with contextlib.suppress(OSError):
         if Path(device).name in (proc / "consoles").read_text().split():
@@ -45,10 +45,12 @@ def _processes(proc: Path) -> Iterator[tuple[str, str, set[str]]]:
 
 
 def judge_card(paths: Paths, settings: Settings) -> Verdict:
-    if not os.access(paths.state, os.W_OK | os.X_OK, effective_ids=True):
-        cure = (
-            "Run this with sudo. If it stays so, the card or its data partition has failed: flash a new one."
+    if not paths.state.exists():
+        return Verdict(
+            "FAIL", "Card", f"{paths.state} is missing. Run scripts/install on the Pi, or give --state."
         )
+    if not os.access(paths.state, os.W_OK | os.X_OK, effective_ids=True):
+        cure = "The card or its data partition has failed: flash a new one."
         return Verdict("FAIL", "Card", f"{paths.state} cannot be written. {cure}")
     free_bytes = shutil.disk_usage(paths.state).free
     hours = max(0, free_bytes - RESERVE_BYTES) / (BYTES_PER_SAMPLE * settings.imu.rate_hz * 3600)

@@ -1,5 +1,6 @@
 """Tries the broker and the fleet server. To have neither in reach is normal in a car."""
 
+from logger.courier.clock import needs_clock
 from logger.doctor.verdicts import Verdict
 from roadpulse.archive import Archive, UnreachableError
 from roadpulse.errors import RoadpulseError
@@ -13,7 +14,7 @@ NO_CLOCK = "Not tried, because TLS needs the time, which neither GPS nor NTP has
 def judge_broker(broker: Broker, clock_is_set: bool) -> Verdict:
     if not broker.url:
         return Verdict("ok", "Broker", "None is set: findings stay beside their drives.")
-    if broker.url.startswith("mqtts") and not clock_is_set:
+    if needs_clock(broker.url) and not clock_is_set:
         return Verdict("WARN", "Broker", NO_CLOCK)
     connection = None
     try:
@@ -29,7 +30,7 @@ def judge_broker(broker: Broker, clock_is_set: bool) -> Verdict:
 def judge_server(server: Server, clock_is_set: bool) -> Verdict:
     if not server.url:
         return Verdict("ok", "Server", "None is set: fetch drives with `trainer pull`.")
-    if server.url.startswith("https") and not clock_is_set:
+    if needs_clock(server.url) and not clock_is_set:
         return Verdict("WARN", "Server", NO_CLOCK)
     try:
         with Archive(server) as archive:

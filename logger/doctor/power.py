@@ -1,7 +1,6 @@
 """Judges the supply, and whether the Pi will start again at the next ignition."""
 
 import contextlib
-import math
 import re
 from collections.abc import Iterator
 from pathlib import Path
@@ -9,7 +8,7 @@ from pathlib import Path
 from logger.doctor.verdicts import Verdict
 from logger.health import RecorderHealth
 from logger.recorder.hardware import Hardware
-from logger.recorder.supply import FULL_CELL_V, WAKE_ADDRESS
+from logger.recorder.supply import WAKE_ADDRESS, cells_in
 from roadpulse.errors import RoadpulseError
 from roadpulse.settings import Settings
 
@@ -37,7 +36,7 @@ def judge_power(
 def _judge_battery(volts: float | None, settings: Settings) -> Verdict:
     if volts is None:
         return Verdict("WARN", "Battery", "Its gauge does not answer. Seat the UPS, and check `preset`.")
-    if volts < settings.power.lowest_cell_v * max(1, math.ceil(volts / FULL_CELL_V)):
+    if volts < settings.power.lowest_cell_v * cells_in(volts):
         return Verdict(
             "WARN", "Battery", f"{volts:.2f} V is too low for uploads. Charge or replace the cells."
         )

@@ -48,9 +48,8 @@ def probe(hardware: Hardware, settings: Settings, wants_presses: bool) -> Record
             gps.poll(now_s)
             imu.poll(now_s)
             imu.take()
-            bus_bits_per_s = max(
-                bus_bits_per_s, imu.bus_bits_per_s or 0
-            )  # a busy processor slows single reads
+            # The best, since a busy processor slows single reads.
+            bus_bits_per_s = max(bus_bits_per_s, imu.bus_bits_per_s or 0)
             gps_since_s = gps_since_s if gps.rate_hz else spent_s
             heard = gps.fault or spent_s - gps_since_s > GPS_STEADY_S or spent_s > FAULT_AFTER_S + 1
             pressed = all(controls.presses) and not any(controls.levels or ())

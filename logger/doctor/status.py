@@ -6,7 +6,8 @@ import msgspec
 
 from logger.health import CourierHealth, RecorderHealth, read_fresh_health
 from logger.paths import Paths
-from roadpulse.errors import RoadpulseError
+
+BROKER_STATES = {True: "connected", False: "not connected", None: "none"}
 
 
 class DaemonStatus(msgspec.Struct):
@@ -17,19 +18,12 @@ class DaemonStatus(msgspec.Struct):
 
 
 def read_status(paths: Paths) -> DaemonStatus:
-    if not paths.state.is_dir():
-        raise RoadpulseError(f"{paths.state}: no logger has run here. Run this on the Pi, or give --state.")
-    try:
-        drives = (
-            sum(path.name[0].isdigit() for path in paths.drives.iterdir()) if paths.drives.exists() else 0
-        )
-    except PermissionError as error:
-        raise RoadpulseError(f"{paths.state}: only the daemon may read it. Run this with sudo.") from error
+    paths.check_readable()
     recorder = read_fresh_health(paths.recorder_health, RecorderHealth)
     return DaemonStatus(
         recorder if recorder and recorder.state != "stopped" else None,
         read_fresh_health(paths.courier_health, CourierHealth),
-        drives,
+        len(paths.drive_names()),
         shutil.disk_usage(paths.state).free,
     )
 
@@ -40,7 +34,7 @@ def describe(status: DaemonStatus) -> str:
     if courier:
         rows += [
             ("Model", courier.model or "loading"),
-            ("Broker", "connected" if courier.broker_connected else "not connected"),
+            ("Broker", BROKER_STATES[courier.broker_connected]),
             ("Unsent", unsent(courier)),
         ]
     else:

@@ -16,6 +16,7 @@ from roadpulse.files import sync_folder
 
 CHUNK_S = 60.0
 RESERVE_BYTES = 16_000_000  # so that on a full card drives can still be closed, classified and sent
+NAME = "[0-9]" * 6 + "-*"
 DRAFT_PREFIX = "."
 
 
@@ -26,7 +27,7 @@ class DriveFolder:
         self._offset_s, self._sync = offset_s, sync
         paths.drives.mkdir(parents=True, exist_ok=True)
         sync_folder(paths.state)
-        numbers = [int(path.name[:6]) for path in paths.drives.glob("[0-9]" * 6 + "-*")]
+        numbers = [int(path.name[:6]) for path in paths.drives.glob(NAME)]
         self.name = f"{max(numbers, default=0) + 1:06d}-{info.id}"
         self._calibration = _stored_calibration(paths.calibration)
         # Hidden until it holds rows and a drive.json, so that no reader meets half a drive.

@@ -109,7 +109,7 @@ class GpsStream:
         if isinstance(sentence, pynmea2.RMC):
             return self._take(fix_of(sentence, self._earliest_utc_s))
         if isinstance(sentence, pynmea2.GGA):
-            self.satellites = int(sentence.num_sats) if sentence.num_sats.isdigit() else None
+            self.satellites = int(count) if (count := sentence.num_sats).isdigit() else None
         elif isinstance(sentence, pynmea2.ProprietarySentence) and sentence.manufacturer == "MTK":
             match sentence.data:
                 case ["001", number, flag, *_]:

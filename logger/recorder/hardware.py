@@ -112,7 +112,7 @@ def open_bus(number: int) -> Bus:
         cure = (
             "Add the user to the group i2c."
             if isinstance(error, PermissionError)
-            else "Put dtparam=i2c_arm=on in config.txt and load the module i2c-dev."
+            else "Reboot after scripts/install, which sets dtparam=i2c_arm=on and loads i2c-dev."
         )
         raise RoadpulseError(f"/dev/i2c-{number}: {error.strerror}. {cure}") from error
 
@@ -123,8 +123,8 @@ def open_port(path: str) -> Port:
     except (OSError, ValueError) as error:
         cause = os.strerror(number) if (number := getattr(error, "errno", None)) else "Not a serial port"
         raise RoadpulseError(
-            f"{path}: {cause}. Turn the UART on in config.txt, add the user to the group dialout, "
-            "and stop gpsd and the serial console."
+            f"{path}: {cause}. Reboot after scripts/install, which turns the UART on. "
+            "The user must be in the group dialout, and gpsd must not run."
         ) from error
 
 

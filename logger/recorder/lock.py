@@ -12,7 +12,7 @@ from roadpulse.errors import RoadpulseError
 @contextmanager
 def only_recorder(paths: Paths) -> Iterator[None]:
     paths.runtime.mkdir(parents=True, exist_ok=True)
-    descriptor = os.open(paths.runtime / "recorder.lock", os.O_RDONLY | os.O_CREAT, 0o644)
+    descriptor = os.open(paths.recorder_lock, os.O_RDONLY | os.O_CREAT, 0o644)
     try:
         try:
             fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)

@@ -1,7 +1,7 @@
 """From the receiver's bytes to sentences, and from RMC sentences to fixes."""
 
-import importlib
 import math
+from datetime import datetime
 from typing import NamedTuple
 
 import pynmea2
@@ -11,9 +11,7 @@ ROLLOVER_S = 7168 * 86_400
 FIRST_ROLLOVER_UTC_S = 935_280_000  # August 1999. An earlier date is a receiver's "not known yet".
 FASTEST_MPS = 515.0  # civil receivers stop there
 LONGEST_LINE = 512
-
-# pynmea2 would load it at the first fix: from the card, in the sampling thread.
-importlib.import_module("_strptime")
+SIGNS = {"N": 1, "E": 1, "S": -1, "W": -1}
 
 
 class Fix(NamedTuple):
@@ -43,13 +41,18 @@ class Sentences:
 
 def fix_of(rmc: pynmea2.RMC, earliest_utc_s: float) -> Fix | None:
     """None without a fix, or with one that is only the receiver's guess."""
-    if rmc.status != "A" or rmc.data[11:12] in (["E"], ["N"]):
+    # The named fields would cost more than all the rest of a fix's handling.
+    if rmc.data[1:2] != ["A"] or rmc.data[11:12] in (["E"], ["N"]):
         return None
     try:
-        receiver_s = round(rmc.datetime.timestamp(), 3)
-        lat, lon = (rmc.latitude, rmc.longitude) if rmc.lat and rmc.lon else (None, None)
-        speed_mps = None if rmc.spd_over_grnd is None else float(rmc.spd_over_grnd) * MPS_PER_KNOT
-    except (TypeError, ValueError):  # fields are converted only now
+        clock, _, north, north_side, east, east_side, knots, _, date = rmc.data[:9]
+        year = f"{19 if date[4:] >= '80' else 20}{date[4:]}"
+        receiver_s = round(datetime.fromisoformat(f"{year}-{date[2:4]}-{date[:2]}T{clock}Z").timestamp(), 3)
+        lat, lon = (
+            (_degrees(north, north_side), _degrees(east, east_side)) if north and east else (None, None)
+        )
+        speed_mps = float(knots) * MPS_PER_KNOT if knots else None
+    except (KeyError, ValueError):
         return None
     if not (abs(lat or 0) <= 90 and abs(lon or 0) <= 180 and 0 <= (speed_mps or 0) < FASTEST_MPS):
         return None
@@ -57,3 +60,7 @@ def fix_of(rmc: pynmea2.RMC, earliest_utc_s: float) -> Fix | None:
         return Fix(receiver_s, None, lat, lon, speed_mps)
     rollovers = max(0, math.ceil((earliest_utc_s - receiver_s) / ROLLOVER_S))
     return Fix(receiver_s, receiver_s + rollovers * ROLLOVER_S, lat, lon, speed_mps)
+
+
+def _degrees(degrees_and_minutes: str, side: str) -> float:
+    return SIGNS[side] * float(pynmea2.dm_to_sd(degrees_and_minutes))

@@ -5,14 +5,13 @@ from pathlib import Path
 
 import msgspec
 
-from logger.recorder.folder import DRAFT_PREFIX
+from logger.recorder.folder import DRAFT_PREFIX, NAME
 from logger.recorder.rows import HEADER, member_of
 from roadpulse.calibration import Calibration
 from roadpulse.drive import DriveInfo, Gap, chunk_paths, read_info, whole_members, write_info
 from roadpulse.errors import RoadpulseError
 from roadpulse.files import replace_file, sync_folder
 
-NAME = "[0-9]" * 6 + "-*"
 NEWEST_DRIVES = 5  # older ones were seen to at an earlier start
 NEWEST_CHUNKS = 3  # older ones were on the card minutes before the cut
 MEMBER_START = b"\x1f\x8b\x08\x00\x00\x00\x00\x00"

@@ -11,6 +11,7 @@ from logger.recorder.panel import Levels
 from roadpulse.drive import COLUMNS
 
 HEADER = ",".join(COLUMNS) + "\n"
+ROW = "%.4f,%.2f,%.2f,%.2f,%.3f,%.3f,%.3f,%s,%s\n"
 NO_FIX = ",,,"
 STALE_FIX_S = 0.5  # a fix made so long before any sample fell into a gap
 MOST_WAITING = 200  # with no IMU there are no rows to take them
@@ -59,15 +60,26 @@ def text_of(batch: Batch, offset_s: float) -> str:
     for row, (surface, event) in batch.levels.items():
         buttons[row:] = [f"{surface:d},{event:d}"] * (count - row)
     # The chip's axes are left-handed. Mirroring x makes them right-handed.
-    return "".join(
+    text = "".join(
         [
-            f"{first_s + row * step_s:.4f},{-ax * a:z.2f},{ay * a:z.2f},{az * a:z.2f},"
-            f"{-gx * g:z.3f},{gy * g:z.3f},{gz * g:z.3f},{fixes[row]},{buttons[row]}\n"
+            ROW
+            % (
+                first_s + row * step_s,
+                -ax * a,
+                ay * a,
+                az * a,
+                -gx * g,
+                gy * g,
+                gz * g,
+                fixes[row],
+                buttons[row],
+            )
             for row, (gx, gy, gz, ax, ay, az) in enumerate(SLOT.iter_unpack(run.slots))
         ]
     )
+    return text.replace("-0.00,", "0.00,").replace("-0.000,", "0.000,")
 
 
 def member_of(text: str) -> bytes:
-    """One gzip member."""
-    return zlib.compress(text.encode(), wbits=31)
+    """One gzip member. The default level takes 40% longer to save 1%."""
+    return zlib.compress(text.encode(), level=5, wbits=31)

@@ -138,7 +138,7 @@ class Ina219(Supply):
         self._powered, self._looked_s = True, -math.inf
         for self._address in INA219_ADDRESSES:
             with contextlib.suppress(OSError):
-                self.cells = max(1, math.ceil(self.battery_v() / FULL_CELL_V))
+                self.cells = cells_in(self.battery_v())
                 return
         self.close()
         raise RoadpulseError(
@@ -162,6 +162,10 @@ class Ina219(Supply):
 
     def close(self) -> None:
         self._bus.close()
+
+
+def cells_in(battery_v: float) -> int:
+    return max(1, math.ceil(battery_v / FULL_CELL_V))
 
 
 def open_supply(hardware: Hardware, settings: Settings) -> Supply:

@@ -36,19 +36,8 @@ class Partition:
             run("umount", folder)
 
     def make_ext4(self, *options: str | Path) -> None:
-        blocks = str(self.size // 4096)
-        run(
-            "mke2fs",
-            "-qF",
-            "-t",
-            "ext4",
-            "-b4096",
-            "-E",
-            f"offset={self.start}",
-            *options,
-            self.image,
-            blocks,
-        )
+        make = ("mke2fs", "-qF", "-t", "ext4", "-b4096", "-E", f"offset={self.start}")
+        run(*make, *options, self.image, str(self.size // 4096))
 
 
 def read_partitions(image: Path) -> list[Partition]:

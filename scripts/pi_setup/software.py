@@ -47,18 +47,8 @@ def fetch_wheels(folder: Path, *pip_options: str, with_lgpio: bool) -> None:
     """All that `install_software` asks pip for, so that it can run with no index."""
     build = tomllib.loads((PROJECT / "pyproject.toml").read_text(encoding="utf-8"))["build-system"]
     wanted = car_requirements(with_lgpio) + build["requires"]
-    run(
-        sys.executable,
-        "-m",
-        "pip",
-        "download",
-        "-q",
-        "--only-binary=:all:",
-        "-d",
-        folder,
-        *pip_options,
-        *wanted,
-    )
+    download = (sys.executable, "-m", "pip", "download", "-q", "--only-binary=:all:")
+    run(*download, "-d", folder, *pip_options, *wanted)
 
 
 def install_software(with_lgpio: bool) -> None:

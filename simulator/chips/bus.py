@@ -25,6 +25,11 @@ def bus_error(number: int) -> OSError:
     return OSError(number, os.strerror(number))
 
 
+def fill(message: i2c_msg, data: bytes) -> None:
+    """`ctypes.memmove` would hand the interpreter to another thread at each transfer."""
+    (ctypes.c_char * message.len).from_address(ctypes.addressof(message.buf.contents)).raw = data
+
+
 class I2cBus:
     """`spend` is told how long each transfer holds the wire. Set `failing` to an errno to break the bus."""
 
@@ -37,9 +42,6 @@ class I2cBus:
 
     def read_byte_data(self, address: int, register: int) -> int:
         return self._read(address, register, 1)[0]
-
-    def read_word_data(self, address: int, register: int) -> int:
-        return int.from_bytes(self._read(address, register, 2), "little")
 
     def read_i2c_block_data(self, address: int, register: int, length: int) -> list[int]:
         if length > BLOCK_BYTES:
@@ -61,7 +63,7 @@ class I2cBus:
             if len(data) > 1:
                 self._write(message.addr, data)
         if last.flags & READ_FLAG:
-            ctypes.memmove(last.buf, self._read(last.addr, register, last.len), last.len)
+            fill(last, self._read(last.addr, register, last.len))
 
     def close(self) -> None:
         """The wire stays."""

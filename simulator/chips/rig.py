@@ -16,6 +16,8 @@ from simulator.chips.ports import EmulatedPort
 
 T = TypeVar("T")
 IMU_ADDRESS = 0x6B
+# The pin, and its level with the supply off. Not taken from the driver, which this is to check.
+SUPPLY_SIGNALS = {"x728": (6, "high"), "x1200": (6, "low"), "ignition": (24, "high")}
 
 
 class AtOnce(Executor):
@@ -67,9 +69,7 @@ class Rig:
             return supplies.Ina219Board(self.bus, shunt_ohms=power.shunt_ohms)
         if power.preset == "none":
             return supplies.Supply()
-        usual_pin, usual_level = {"x728": (6, "high"), "x1200": (6, "low"), "ignition": (24, "high")}[
-            power.preset
-        ]
+        usual_pin, usual_level = SUPPLY_SIGNALS[power.preset]
         sense = self.pins.pin(usual_pin if power.pin is None else power.pin)
         lost_when_high = (power.lost_when or usual_level) == "high"
         if power.preset == "x728":

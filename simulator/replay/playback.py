@@ -20,9 +20,9 @@ class Readings:
     """Sparse values, joined by lines where they lie close."""
 
     def __init__(self, time_s: Floats, *columns: Floats, steepest: float) -> None:
-        known = np.isfinite(np.sum(columns, axis=0))
+        known = np.isfinite(columns).all(axis=0)
         self._time_s, self._steepest = time_s[known].tolist(), steepest
-        self._rows = np.column_stack(columns)[known].tolist()
+        self._rows = np.column_stack([column[known] for column in columns]).tolist()
         self._nothing = [nan] * len(columns)
 
     def at(self, time_s: float) -> list[float]:
@@ -47,7 +47,7 @@ class Playback:
     def __init__(self, samples: Samples, offset_s: float, chip_hz: float) -> None:
         self._time_s = samples.time_s - offset_s
         gyro = np.zeros_like(samples.accel_mps2) if samples.gyro_radps is None else samples.gyro_radps
-        self._values = np.hstack([samples.accel_mps2, gyro])
+        self._sensors = (samples.accel_mps2, gyro)
         self._numbers = np.arange(len(samples), dtype=float)
         played_hz = rate_hz(samples.time_s)
         self._widening = max(1.0, played_hz / chip_hz / 1.05)  # the chip's anti-alias filter
@@ -66,7 +66,8 @@ class Playback:
         lobes = ((rows - place[:, None]) / self._widening).astype(np.float32)
         weights = np.sinc(lobes) * np.sinc(lobes / LOBES) * (np.abs(lobes) < LOBES)
         weights /= weights.sum(axis=1, keepdims=True)
-        return np.asarray((weights[:, None, :] @ self._values.take(rows, axis=0, mode="clip"))[:, 0])
+        rows = rows.clip(0, len(self._time_s) - 1)
+        return np.hstack([(weights[:, None, :] @ values[rows])[:, 0] for values in self._sensors])
 
     def track(self, time_s: float) -> Place | None:
         (lat, lon), (speed_mps,) = self._position.at(time_s), self._speed.at(time_s)

@@ -75,7 +75,7 @@ def replay(
     with only_recorder(paths):  # before a second courier could start here
         if model:
             install_local(paths, model)
-    earlier = set(paths.drives.glob("[0-9]*/"))
+    earlier = set(paths.drive_names())
     first_s, seconds = samples.time_s[0], float(samples.time_s[-1] - samples.time_s[0])
     with Courier(paths, settings, mistakes) as courier:
         courier.wait_until_idle(COURIER_PATIENCE_S)
@@ -88,7 +88,7 @@ def replay(
                 rig.clock.at(time_s - offset_s, partial(progress, (time_s - first_s) / seconds))
             recorder.run()
         health = courier.wait_until_idle(COURIER_PATIENCE_S + seconds / 10)
-    folders = sorted(path for path in set(paths.drives.glob("[0-9]*/")) - earlier if path.is_dir())
+    folders = [paths.drives / name for name in paths.drive_names() if name not in earlier]
     return Replayed(folders, seconds, _notes(samples, settings, mistakes, health), health)
 
 

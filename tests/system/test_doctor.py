@@ -197,7 +197,7 @@ def test_a_filling_card(paths, monkeypatch, free_bytes, grade):
 def test_mistakes_in_the_settings(paths):
     rig = make_rig(paths, '[imu]\nrate = 238\n[[wifi]]\nssid = "Depot"\npassword = "secret"')
     found = complaints(paths, rig.hardware)
-    assert [line.startswith("FAIL Settings") for line in found] == [True] * 3
+    assert [line.startswith("FAIL Settings") for line in found] == [True] * 2
     assert "secret" not in "".join(found)
 
 
@@ -251,5 +251,12 @@ def test_presses_beside_a_running_recorder_count_from_the_question(paths):
     assert watch_recorder(paths, health((5, 2)), True, sleep).presses == (0, 1)
 
 
-def test_status_where_no_logger_has_run(tmp_path):
-    assert "no logger has run here" in run(main, "status", "--state", tmp_path / "typo", status=1).output
+@pytest.mark.parametrize("command", ["status", "resend"])
+def test_where_no_logger_has_run(command, tmp_path):
+    assert "no logger has run here" in run(main, command, "--state", tmp_path / "typo", status=1).output
+
+
+@pytest.mark.parametrize("command", ["status", "doctor", "resend"])
+def test_without_sudo_one_line_says_so(command, tmp_path, monkeypatch):
+    monkeypatch.setattr("os.access", lambda path, mode: path != tmp_path.resolve())  # root may read anything
+    assert run(main, command, "--state", tmp_path, status=1).output.endswith("Run this with sudo.\n")
