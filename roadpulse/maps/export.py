@@ -26,4 +26,4 @@ def export_findings(findings: Iterable[Finding], path: Path) -> None:
         from roadpulse.maps.finding_layers import layers_of
         from roadpulse.maps.layers import write_layers
 
-        write_layers(path, layers_of(list(findings)))
+        write_layers(path, layers_of(list(findings)), for_excel=False)

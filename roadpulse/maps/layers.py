@@ -1,5 +1,6 @@
 """Tables with a geometry, written for GIS programs and spreadsheets."""
 
+import codecs
 import csv
 import html
 import io
@@ -35,15 +36,19 @@ class Layer(NamedTuple):
 Layers = Mapping[str, Layer]
 
 
-def write_layers(path: Path, layers: Layers) -> list[Path]:
-    """By the extension. Gives the files written: a Shapefile holds one layer, so the others go beside it."""
+def write_layers(path: Path, layers: Layers, for_excel: bool = True) -> list[Path]:
+    """By the extension. Gives the files written: a Shapefile holds one layer, so the others go beside it.
+
+    Excel garbles a CSV's accented names unless it starts with a byte order mark, which trips some programs.
+    """
     if path.suffix.lower() not in WRITERS:
         raise RoadpulseError(f"{path}: no such export. End the name in one of {' '.join(WRITERS)}.")
+    mark = codecs.BOM_UTF8 if for_excel and path.suffix.lower() == ".csv" else b""
     with tempfile.TemporaryDirectory() as folder:
         WRITERS[path.suffix.lower()](Path(folder) / path.name, layers)
         drafts = sorted(Path(folder).iterdir())
         for draft in drafts:
-            replace_file(path.with_name(draft.name), draft.read_bytes())
+            replace_file(path.with_name(draft.name), mark + draft.read_bytes())
     return [path.with_name(draft.name) for draft in drafts]
 
 

@@ -52,6 +52,7 @@ def test_jsonl_round_trips_and_csv_holds_no_formula(tmp_path):
     export_findings(FINDINGS, tmp_path / "out.jsonl")
     export_findings(FINDINGS, tmp_path / "out.csv")
     assert list(read_findings(tmp_path / "out.jsonl")) == FINDINGS
+    assert (tmp_path / "out.csv").read_bytes().startswith(b"layer,")
     rows = {row["id"]: row for row in csv.DictReader((tmp_path / "out.csv").read_text().splitlines())}
     assert (rows["d/r/1"]["label"], rows["d/r/2"]["lat"], rows["d/r/4"]["value"]) == (
         f"'{HOSTILE}",

@@ -1,3 +1,4 @@
+import codecs
 import csv
 from collections import Counter
 
@@ -60,6 +61,7 @@ def test_the_repair_list_keeps_its_order_and_reasons(folder, tmp_path):
     assert (first["rank"], first["segment"], first["urgent"]) == ("1", "R0:0:3f", "True")
     assert second["age_h"] in ("71", "72", "73")
     assert "3 of 3 passes" in first["reasons"]
+    assert (tmp_path / "list.csv").read_bytes().startswith(codecs.BOM_UTF8)  # or Excel garbles the "×"
 
 
 @pytest.mark.parametrize("ending", ["geojson", "gpkg", "shp", "kml", "csv"])
