@@ -46,7 +46,7 @@ def fix_of(rmc: pynmea2.RMC, earliest_utc_s: float) -> Fix | None:
         return None
     try:
         clock, _, north, north_side, east, east_side, knots, _, date = rmc.data[:9]
-        year = f"{19 if date[4:] >= '80' else 20}{date[4:]}"
+        year = f"{19 if date[4:] >= '69' else 20}{date[4:]}"
         receiver_s = round(datetime.fromisoformat(f"{year}-{date[2:4]}-{date[:2]}T{clock}Z").timestamp(), 3)
         lat, lon = (
             (_degrees(north, north_side), _degrees(east, east_side)) if north and east else (None, None)

@@ -5,7 +5,7 @@ import click
 
 
 def latitude(text: str) -> float:
-    return float(text.removesuffix(","))  # maps copy a place as "49.0094, 8.4044"
+    return float(click.FLOAT(text.removesuffix(",")))  # maps copy a place as "49.0094, 8.4044"
 
 
 @click.command()
