@@ -190,7 +190,7 @@ def add_a_years_visits(fleet: Fleet, network: Network) -> None:
         for row in range(0, len(network), 10):
             lon, lat = network.points(row).mean(axis=0).tolist()
             hit = {"label": "pothole", "confidence": 0.9, "severity": 6.0, "lat": lat, "lon": lon}
-            numbers = np.sort(rng.integers(YEAR_DRIVES, size=PLACE_PASSES))
+            numbers = np.sort(rng.choice(YEAR_DRIVES, PLACE_PASSES, replace=False))
             times_s = year_ago_s + (numbers + rng.random()) * 364 * DAY_S / YEAR_DRIVES
             is_hit = np.append(True, rng.random(PLACE_PASSES - 1) < 1 / 3)
             place = Place(

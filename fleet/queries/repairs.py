@@ -7,28 +7,30 @@ import sqlalchemy as sa
 
 from fleet.defects import Defect, Verdict, rank, verdict_labels
 from fleet.defects.records import VerdictState
-from fleet.derive.judging import PLACES_AT_ONCE, decode_defect, judgements, store_judgements
+from fleet.derive.judging import decode_defect, defects_at, judgements, store_judgements
 from fleet.derive.learning import learnt_of
 from fleet.handle import Fleet
-from fleet.queries.days import past_day_end
+from fleet.queries.days import past_day_end, version_until
 from fleet.store import tasks
-from fleet.store.database import count_up, counter
+from fleet.store.database import count_up
 from fleet.store.places import mark_changed, verdicts_at, visits_at
-from fleet.store.tables import places, verdicts
+from fleet.store.tables import places, verdicts, visits
 from roadpulse.errors import RoadpulseError
 from roadpulse.labels import Span
 
 
 def defects(fleet: Fleet, at_s: float | None = None) -> list[Defect]:
-    """Ranked. For a past date, the places that were visited since are judged again."""
+    """Ranked."""
     until_s = past_day_end(at_s)
     with fleet.database.read() as connection:
         if until_s is None:
-            bodies = list(connection.scalars(sa.select(places.c.defect)))
-        else:
-            version = until_s, counter(connection, "changes")
-            bodies = fleet.kept("past defects", version, lambda _: _judged_at(fleet, connection, until_s))
-    return rank(decode_defect(body) for body in bodies if body)
+            return rank(
+                decode_defect(body) for body in connection.scalars(sa.select(places.c.defect)) if body
+            )
+        # A late drive adds visits to legs that are not derived again.
+        earlier = sa.select(sa.func.count()).where(visits.c.utc <= until_s)
+        version = version_until(connection, until_s), connection.scalar(earlier)
+        return rank(fleet.kept("past defects", version, lambda _: defects_at(fleet, connection, until_s)))
 
 
 def verdicts_of(fleet: Fleet, defect_id: str) -> list[Verdict]:
@@ -64,16 +66,6 @@ def labels_from_verdicts(fleet: Fleet) -> dict[str, list[Span]]:
         broken = learnt_of(fleet, connection).broken
     trusted = (hit for each in hits.values() for hit in each if hit.vehicle not in broken)
     return verdict_labels(trusted, (verdict for each in given.values() for verdict in each))
-
-
-def _judged_at(fleet: Fleet, connection: sa.Connection, until_s: float) -> list[bytes | None]:
-    rows = connection.execute(sa.select(places).where(places.c.first_utc <= until_s)).all()
-    bodies = [row.defect for row in rows if row.last_utc is not None and row.last_utc <= until_s]
-    since = [row for row in rows if row.last_utc is None or row.last_utc > until_s]
-    for first in range(0, len(since), PLACES_AT_ONCE):
-        judged = judgements(fleet, connection, since[first : first + PLACES_AT_ONCE], until_s)
-        bodies += [each["defect"] for each in judged]
-    return bodies
 
 
 def _check_defect(connection: sa.Connection, defect_id: str) -> None:

@@ -8,18 +8,16 @@ from typing import NamedTuple
 
 import msgspec
 import numpy as np
-import sqlalchemy as sa
 
 from fleet.derive.conditions import Conditions, fuse_kind, fused_anew, levelled
 from fleet.derive.learning import Learnt, learnt_of
 from fleet.derive.ledger import Ledger, Readings, ledger_of
 from fleet.fusion.votes import DAY_S
 from fleet.handle import Fleet
-from fleet.queries.days import day_end, past_day_end
+from fleet.queries.days import day_end, past_day_end, version_until
 from fleet.roads import Network
 from fleet.roads.network import NONE
 from fleet.store.network import network_of
-from fleet.store.tables import legs
 from roadpulse.errors import RoadpulseError
 
 NEVER_DRIVEN, NOT_CLASSIFIED, STALE = "never driven", "not classified", "stale"
@@ -129,10 +127,7 @@ def _sources(fleet: Fleet) -> tuple[Ledger, Learnt]:
 def _past(fleet: Fleet, until_s: float) -> Conditions:
     with fleet.database.read() as connection:
         ledger, learnt = ledger_of(fleet, connection), learnt_of(fleet, connection)
-        earlier = sa.select(sa.func.count(), sa.func.max(legs.c.version)).where(
-            legs.c.first_utc < until_s + 1
-        )
-        version = ledger.basis, until_s, learnt, tuple(connection.execute(earlier).one())
+        version = version_until(connection, until_s)
 
     def fuse(_: object) -> Conditions:
         return _whole(ledger, ledger.readings[ledger.readings.utc <= until_s], learnt, until_s)

@@ -55,13 +55,16 @@ class Matcher:
         self._nearby = Nearby(network, self._plane.metres(network.lon_lat))
         self._routes = Routes(network)
 
-    def nearest(self, lat: float, lon: float, heading_deg: float | None = None) -> int | None:
-        """The row of the likeliest segment for one place, if a road is near."""
-        feet = self._nearby.feet(self._plane.metres(np.array([[lon, lat]])))
-        heading = np.zeros((1, 2))
-        if heading_deg is not None:
-            heading[0] = math.sin(math.radians(heading_deg)), math.cos(math.radians(heading_deg))
-        return int(feet.segment[_costs(feet, heading).argmin()]) if len(feet) else None
+    def nearest(self, places: Floats) -> Ints:
+        """Each place's likeliest segment, or NONE. Rows are latitude, longitude and heading, or NaN."""
+        feet = self._nearby.feet(self._plane.metres(places[:, [1, 0]]))
+        angle = np.radians(places[:, 2])
+        costs = _costs(feet, np.nan_to_num(np.column_stack([np.sin(angle), np.cos(angle)])))
+        feet = feet[np.lexsort((costs, feet.point))]
+        found, cheapest = np.unique(feet.point, return_index=True)
+        segments = np.full(len(places), NONE)
+        segments[found] = feet.segment[cheapest]
+        return segments
 
     def match(self, path: Floats) -> Traversals:
         """`path` has rows of time, latitude and longitude, in any order."""

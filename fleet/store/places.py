@@ -2,6 +2,8 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Iterator
+from itertools import chain, groupby
+from operator import attrgetter
 from typing import Any
 
 import sqlalchemy as sa
@@ -12,6 +14,8 @@ from fleet.store.tables import drives, places, verdicts, visits
 
 PLACE = [places.c[name] for name in Place._fields]
 VISIT = [visits.c.place, drives.c.name, drives.c.vehicle, *(visits.c[name] for name in Visit._fields[3:])]
+VISITS = sa.select(*VISIT).join_from(visits, drives, drives.c.id == visits.c.drive)
+ROWS_AT_ONCE = 500
 IDS_AT_ONCE = 5000  # a statement may have only so many parameters
 
 
@@ -27,13 +31,22 @@ def batches(ids: Collection[str]) -> Iterator[list[str]]:
 def visits_at(
     connection: sa.Connection, ids: Collection[str], only_hits: bool = False
 ) -> dict[str, list[Visit]]:
-    query = sa.select(*VISIT).join_from(visits, drives, drives.c.id == visits.c.drive)
-    query = query.where(visits.c.label.is_not(None)) if only_hits else query
+    query = VISITS.where(visits.c.label.is_not(None)) if only_hits else VISITS
     found = defaultdict(list)
     for batch in batches(ids):
         for visit in map(Visit._make, connection.execute(query.where(visits.c.place.in_(batch))).all()):
             found[visit.place].append(visit)
     return found
+
+
+def visits_until(
+    connection: sa.Connection, which_places: sa.ColumnElement[bool], utc: float
+) -> Iterator[tuple[str, Iterator[Visit]]]:
+    """Place by place, for a good part of all places, without holding all their visits in memory."""
+    place = visits.c.place + ""  # keeps off the index: a scan and a sort are several times faster
+    query = VISITS.where(visits.c.utc <= utc, place.in_(sa.select(places.c.id).where(which_places)))
+    rows = connection.execute(query.order_by(place).execution_options(yield_per=ROWS_AT_ONCE))
+    return groupby(map(Visit._make, chain.from_iterable(rows.partitions())), attrgetter("place"))
 
 
 def verdicts_at(connection: sa.Connection, ids: Collection[str]) -> dict[str, list[Verdict]]:

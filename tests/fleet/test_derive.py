@@ -60,7 +60,8 @@ def test_drives_become_conditions_history_and_a_repair_list(either_fleet, tmp_pa
     assert queries.overview(fleet).waiting == 0
 
 
-def test_any_past_date(fleet, tmp_path):
+def test_any_past_date(either_fleet, tmp_path):
+    fleet = either_fleet
     import_network(fleet, town(tmp_path))
     add(fleet, *(trip(f"van-{n}", f"old{n}", 200 + n, surface="unpaved", events=POTHOLE) for n in (1, 2)))
     assert queries.conditions(fleet).stale.sum() == len(surfaces(fleet)) > 0
@@ -76,6 +77,10 @@ def test_any_past_date(fleet, tmp_path):
         for ago in (0, 150, 202, 300)
     ]
     assert states == [["no_longer_detected"], ["confirmed"], ["new"], []]
+    then_s = time.time() - 150 * DAY_S
+    assert [(each.passes, each.street) for each in queries.defects(fleet, then_s)] == [(2, "Main Street")]
+    add(fleet, trip("van-3", "late", 170))
+    assert [each.passes for each in queries.defects(fleet, then_s)] == [3]
 
 
 def test_a_long_run_in_legs_counts_each_segment_and_defect_once(fleet, tmp_path):

@@ -109,11 +109,8 @@ def test_any_points_give_traversals_in_order(road, points):
 
 def test_the_nearest_segment_follows_the_heading(road):
     lon, lat = lon_lat(75, 4)
-    assert [road.network.ids[road.nearest(lat, lon, heading)] for heading in (80, 275)] == [
-        "R:0:2f",
-        "R:0:2b",
-    ]
-    assert road.nearest(lat + 0.001, lon) is None
+    far, *near = road.nearest(np.array([(lat + 0.001, lon, np.nan), (lat, lon, 80), (lat, lon, 275)]))
+    assert (far, [road.network.ids[row] for row in near]) == (-1, ["R:0:2f", "R:0:2b"])
 
 
 def test_a_survey_gives_each_segment_what_was_found_on_it(road):
