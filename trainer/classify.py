@@ -83,9 +83,9 @@ class Runs:
     def __iter__(self) -> Iterator[Finding]:
         for done, (drive, packed) in enumerate(self._batch.each(self._jobs), 1):
             self._progress("Classifying", done, len(self._jobs))
-            self.notes += [
-                f"{drive.name}: no {kind} findings, as {why}." for kind, why in packed.left_out.items()
-            ]
+            for why in dict.fromkeys(packed.left_out.values()):
+                kinds = " or ".join(kind for kind, its in packed.left_out.items() if its == why)
+                self.notes.append(f"{drive.name}: no {kinds} findings, as {why}.")
             for finding in packed.findings():
                 self.counts[finding.kind] += 1
                 yield finding

@@ -146,10 +146,10 @@ def _with_confusion(part: Part, scores: Scores) -> Part:
 
 
 def _advice(scores: Scores) -> list[str]:
-    unit = "stretches" if scores.kind == "surface" else "examples"
+    one_unit, units = ("stretch", "stretches") if scores.kind == "surface" else ("example", "examples")
     advice = [
-        f"{one.label} has only {one.labelled} {unit}. Collect {ENOUGH_OF_A_CLASS - one.labelled} more, "
-        "at other places and speeds."
+        f"{one.label} has only {one.labelled} {one_unit if one.labelled == 1 else units}. "
+        f"Collect {ENOUGH_OF_A_CLASS - one.labelled} more, at other places and speeds."
         for one in scores.per_class
         if one.labelled < ENOUGH_OF_A_CLASS and one.label != NOTHING.get(scores.kind)
     ]
