@@ -1,8 +1,10 @@
 """What the four commands share: finding subcommands, one-line errors and the user's folder."""
 
 import importlib
+import io
 import os
 import pkgutil
+import sys
 from pathlib import Path
 from typing import Any
 
@@ -42,6 +44,8 @@ class Commands(click.Group):
     def invoke(self, ctx: click.Context) -> Any:
         # The work is spread over the cores already, and BLAS's own threads would only spin beside it.
         os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+        if isinstance(sys.stdout, io.TextIOWrapper):  # redirected on Windows, it lacks most letters
+            sys.stdout.reconfigure(errors="backslashreplace")
         try:
             return super().invoke(ctx)
         except RoadpulseError as error:

@@ -1,3 +1,4 @@
+import os
 import subprocess
 import sys
 
@@ -17,3 +18,9 @@ def test_a_command_that_needs_unix_says_so_in_one_line(words, tmp_path):
     assert done.returncode == 1
     (line,) = done.stderr.splitlines()
     assert f"{words.split()[1]}` does not run on Windows" in line
+
+
+def test_a_letter_that_the_output_lacks_is_escaped(tmp_path):
+    command = [sys.executable, "-m", "trainer", "card", "--out", "Győr.html"]
+    environment = os.environ | {"PYTHONIOENCODING": "cp1252"}
+    assert rb"Gy\u0151r.html" in subprocess.check_output(command, cwd=tmp_path, env=environment)
