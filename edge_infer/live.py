@@ -26,6 +26,7 @@ from edge_infer.methods import check_model
 from edge_infer.motion import Motion
 from edge_infer.pipeline import Pipeline
 from edge_infer.starter import starter_model
+from roadpulse.arrays import Floats
 from roadpulse.calibration import Calibration
 from roadpulse.errors import RoadpulseError
 from roadpulse.findings import KINDS, Finding, Kind
@@ -37,15 +38,15 @@ __all__ = [
     "Roughness", "Surface", "Turn", "UTurn", "VehicleFrame", "VehicleSample",
 ]  # fmt: skip
 
-BATCH_S = 0.25  # single samples are gathered for so long, as a block costs little more than one
+BATCH_S = 0.25  # samples are gathered for so long, as many cost little more than one
 T = TypeVar("T")
 
 
 class _Fed(ABC, Generic[T]):
     def __init__(self, frontend: Frontend) -> None:
         self._frontend = frontend
-        self._rows: list[tuple[float, ...]] = []
-        self._now_s = -math.inf
+        self._held: list[tuple[float, ...] | Floats] = []  # rows and tables of time, accel, gyro and GPS
+        self._held_since_s = self._now_s = -math.inf
         self._has_gyro: bool | None = None
 
     @property
@@ -72,23 +73,32 @@ class _Fed(ABC, Generic[T]):
             raise RoadpulseError(
                 "A sample needs a time and three finite values for each sensor. Leave it out."
             )
-        self._admit(time_s, time_s, gyro_radps is not None)
         fix = (math.nan if value is None else float(value) for value in (lat, lon, speed_mps))
-        self._rows.append((time_s, *accel_mps2, *gyro, *fix))
-        return self._drain() if time_s - self._rows[0][0] >= BATCH_S else []
+        return self._hold(
+            (time_s, *accel_mps2, *gyro, math.nan, *fix), time_s, time_s, gyro_radps is not None
+        )
 
     def feed_block(self, samples: Samples) -> list[T]:
-        """Many at once, which is quicker and gives the same results."""
+        """Many at once, with the same results. They are copied, so the arrays may be used again."""
         if not len(samples):
             return []
-        self._admit(samples.time_s[0], samples.time_s[-1], samples.gyro_radps is not None)
-        return self._drain() + self._take(samples)
+        time_s, has_gyro = samples.time_s, samples.gyro_radps is not None
+        gyro = np.zeros((len(time_s), 3)) if samples.gyro_radps is None else samples.gyro_radps
+        gps = (samples.gps_time_s, samples.lat, samples.lon, samples.speed_mps)
+        table = np.column_stack([time_s, samples.accel_mps2, gyro, *gps])
+        if not (np.isfinite(table[:, :7]).all() and (time_s[1:] > time_s[:-1]).all()):
+            raise RoadpulseError(
+                "A block needs rising times and finite readings. Leave out the rows at fault."
+            )
+        return self._hold(table, float(time_s[0]), float(time_s[-1]), has_gyro)
 
     def finish(self) -> list[T]:
         """At the end of the drive: whatever is still open."""
         return self._drain() + self._finish()
 
-    def _admit(self, first_s: float, last_s: float, has_gyro: bool) -> None:
+    def _hold(
+        self, rows: tuple[float, ...] | Floats, first_s: float, last_s: float, has_gyro: bool
+    ) -> list[T]:
         if first_s <= self._now_s:
             raise RoadpulseError(
                 f"The time {first_s} does not follow {self._now_s}. Use a clock that only rises."
@@ -96,14 +106,17 @@ class _Fed(ABC, Generic[T]):
         if self._has_gyro not in (None, has_gyro):
             raise RoadpulseError("Only some samples have a rotation rate. Give it with all of them or none.")
         self._now_s, self._has_gyro = last_s, has_gyro
+        if not self._held:
+            self._held_since_s = first_s
+        self._held.append(rows)
+        return self._drain() if last_s - self._held_since_s >= BATCH_S else []
 
     def _drain(self) -> list[T]:
-        if not self._rows:
+        if not self._held:
             return []
-        table, self._rows = np.array(self._rows, dtype=float), []
-        lat, lon, speed_mps = table[:, 7:].T
-        gyro_radps = table[:, 4:7] if self._has_gyro else None
-        gps_time_s, buttons = np.full(len(table), np.nan), np.zeros((len(table), 2))
+        table, self._held = np.vstack(self._held, dtype=float), []
+        gps_time_s, lat, lon, speed_mps = table[:, 7:].T
+        gyro_radps, buttons = table[:, 4:7] if self._has_gyro else None, np.zeros((len(table), 2))
         return self._take(
             Samples(table[:, 0], table[:, 1:4], gyro_radps, gps_time_s, lat, lon, speed_mps, buttons)
         )

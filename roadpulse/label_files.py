@@ -42,12 +42,9 @@ def read_labels(path: Path) -> list[Span]:
 
     table = read_table(path, Span._fields, ["format"], HEADINGS)
     table.check_format(FORMAT)
-    columns = (
-        table.times_s("start").tolist(),
-        table.times_s("end").tolist(),
-        table.text("kind"),
-        table.labels(),
-    )
+    # The timestamps of a drive that knows only the time of day look just like day numbers.
+    starts, ends = (table.times_s(name, day_numbers=False).tolist() for name in ("start", "end"))
+    columns = (starts, ends, table.text("kind"), table.labels())
     spans = []
     for row, (start, end, kind, label) in enumerate(zip(*columns, strict=True)):
         if (known := KINDS.get(plain_name(kind).removesuffix("s"))) is None:

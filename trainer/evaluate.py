@@ -14,7 +14,7 @@ from roadpulse.labels import NOTHING
 from roadpulse.model import Model
 from trainer.batch import Batch, Progress
 from trainer.drives import Drive, labelled_first
-from trainer.fitting.gather import LABELLED_KINDS, idle_drops
+from trainer.fitting.gather import LABELLED_KINDS, NOTHING_CHOSEN, idle_drops, is_narrowed
 from trainer.fitting.held_out import held_out_cases
 from trainer.fitting.options import Selection
 from trainer.fitting.recording import read_recording
@@ -49,8 +49,10 @@ def evaluate(
         for kind, table in scored.cases.items():
             tables.setdefault(kind, []).append(table)
     if not tables:
-        unlabelled = "The chosen drives have no labels to score against. Add NAME.labels.csv."
-        raise RoadpulseError([*batch.failures, *notes, unlabelled][0])
+        unlabelled = "The drives have no labels to score against. Add NAME.labels.csv."
+        raise RoadpulseError(
+            [*batch.failures, *notes, NOTHING_CHOSEN if is_narrowed(selection) else unlabelled][0]
+        )
     kinds = {}
     for kind, some in tables.items():
         scores = Scores(kind, f"on {len(some)} other drive{'s' * (len(some) > 1)}", pl.concat(some))

@@ -82,17 +82,16 @@ class _Tally:
         self.gaps, self.fixes = Gaps(), Fixes()
         self.moves_s: list[float] = []
         self.placed_rows = self.speed_rows = 0
-        self.extremes, self.at_extremes = (
-            np.full(6, -np.inf),
-            np.zeros(6, dtype=int),
-        )  # of x, y, z, -x, -y, -z
+        self.extremes = np.full(6, -np.inf)  # of x, y, z, -x, -y, -z
+        self.at_extremes = np.zeros(6, dtype=int)
         self._last_s = np.nan
         self._last_fix = np.empty((0, 3))
 
     def feed(self, block: Samples) -> None:
-        signed = np.hstack([block.accel_mps2, -block.accel_mps2])
-        extremes = np.maximum(self.extremes, signed.max(axis=0))
-        self.at_extremes = self.at_extremes * (extremes == self.extremes) + (signed == extremes).sum(axis=0)
+        signed = np.array([*block.accel_mps2.T, *-block.accel_mps2.T])
+        extremes = np.maximum(self.extremes, signed.max(axis=1))
+        reached = (signed == extremes[:, None]).sum(axis=1)
+        self.at_extremes = self.at_extremes * (extremes == self.extremes) + reached
         self.extremes = extremes
         fixes = np.column_stack([block.time_s, block.lat, block.lon])[np.isfinite(block.lat + block.lon)]
         track = np.vstack([self._last_fix, fixes])

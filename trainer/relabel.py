@@ -73,6 +73,11 @@ def relabel(drives: Sequence[Drive], edits: Edits) -> list[list[Span]]:
     """Gives the new labels. Writes the file of each drive that changes, and none if anything is wrong."""
     before = [numbered(drive.labels()) for drive in drives]
     for word in (word for which in edits.selections() for word in _words(which)):
+        if NUMBERS.fullmatch(word) and any(span.label == word for spans in before for span in spans):
+            raise RoadpulseError(
+                f"{word} is both a label and a number in the list. Give label:{word} for the label, "
+                f"or {word}-{word} for that entry."
+            )
         if len(drives) > 1 and NUMBERS.fullmatch(word):
             raise RoadpulseError(
                 f"Number {word} means something else in each drive. Give one drive at a time."
@@ -131,7 +136,7 @@ def _words(which: str) -> list[str]:
 
 
 def _chosen(spans: Sequence[Span], which: str) -> set[int]:
-    """A word that is one of the labels means that label, whatever else it could mean. Numbers come first."""
+    """Numbers come first. Any other word that is one of the labels means that label."""
     chosen: set[int] = set()
     for word in _words(which):
         if match := NUMBERS.fullmatch(word):
@@ -139,7 +144,8 @@ def _chosen(spans: Sequence[Span], which: str) -> set[int]:
             if first >= 1 and last <= sum(not is_background(span) for span in spans):
                 chosen |= set(range(first - 1, last))
                 continue
-        by_label = {index for index, span in enumerate(spans) if span.label.casefold() == word.casefold()}
+        names = (word.casefold(), word.removeprefix("label:").casefold())
+        by_label = {index for index, span in enumerate(spans) if span.label.casefold() in names}
         chosen |= by_label or {
             index
             for index, span in enumerate(spans)

@@ -67,9 +67,10 @@ class Sheet(ABC):
         if self._heading:
             no_row |= pl.all_horizontal(pl.col(str(i)).eq_missing(self._heading[i]) for i in wanted)
         for frame in self._frames(sorted({0, width, *wanted}), drop_torn_line):
-            frame = frame.select(pl.all().str.strip_chars().replace("", None)).with_row_index(LINE, line)
+            stripped = frame.lazy().select(pl.all().str.strip_chars())
+            cells = stripped.select(pl.when(pl.all() != "").then(pl.all())).with_row_index(LINE, line)
             line += len(frame)
-            frame = frame.filter(~no_row)
+            frame = cells.filter(~no_row).collect(engine="in-memory")
             named = frame.select(LINE, *(pl.col(str(i)).alias(name) for name, i in columns.items()))
             table = Table(str(self.source), headings, named, decimal, self.ends_open)
             if self._heading and (overlong := frame[str(width)].is_not_null()).any():

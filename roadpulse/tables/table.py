@@ -95,14 +95,14 @@ class Table:
         cells = self.cells[name]
         parsed = parse_numbers(cells, self.decimal)
         values: Floats = parsed.to_numpy(writable=True)
+        bad = ~np.isfinite(values)
         if allow_empty:
-            odd = (parsed.is_null() & cells.is_not_null()).arg_true()
-            bad = odd.filter(~cells.gather(odd).str.contains(NO_VALUE)).to_numpy()
-            values[np.isinf(values)] = np.nan
-        else:
-            bad = np.flatnonzero(~np.isfinite(values))
-        if len(bad):
-            raise self._unreadable(name, bad[0], "a number. Write it like 1234.5")
+            values[bad] = np.nan
+            if parsed.null_count() == cells.null_count():
+                return values
+            bad = (parsed.is_null() & ~cells.str.contains(NO_VALUE)).fill_null(False).to_numpy()
+        if bad.any():
+            raise self._unreadable(name, int(bad.argmax()), "a number. Write it like 1234.5")
         return values
 
     def holds_numbers(self, name: str) -> bool:
@@ -111,17 +111,15 @@ class Table:
         cells = cells.filter(~cells.str.contains(NO_VALUE))
         return 2 * parse_numbers(cells, self.decimal).count() >= len(cells)
 
-    def times_s(self, name: str) -> Floats:
-        """Unix seconds, from those, from ms, µs or ns, from a spreadsheet's day numbers, or from dates,
-        which are UTC unless they say otherwise. Small numbers are taken as they are."""
+    def times_s(self, name: str, day_numbers: bool = True) -> Floats:
+        """Unix seconds, from those, from ms, µs or ns, from a spreadsheet's `day_numbers`, or from dates,
+        which are UTC unless they say otherwise. Other small numbers are taken as they are."""
         if self.holds_numbers(name):
             values = self.numbers(name)
             if not len(values):
                 return values
-            if (
-                EXCEL_YEARS_DAYS[0] < values.min() <= values.max() < EXCEL_YEARS_DAYS[1]
-                and (values % 1).any()
-            ):
+            like_days = EXCEL_YEARS_DAYS[0] < values.min() and values.max() < EXCEL_YEARS_DAYS[1]
+            if day_numbers and like_days and (values % 1).any():
                 return from_excel_days(values)
             return values / round(1 / UNITS_S[unix_unit(float(np.median(values))) or "s"])
 

@@ -1,5 +1,6 @@
 """Dates and times of day, in the many ways that apps and spreadsheets spell them."""
 
+import re
 from collections.abc import Callable
 from typing import Literal, NamedTuple
 
@@ -19,6 +20,7 @@ ZONE = r"(?<zone>z|utc|gmt)?\s*(?:(?<sign>[-+])(?<zh>\d{1,2}):?(?<zm>\d\d)?)?"
 WEEKDAY = r"(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? "
 MOMENT = rf"^(?:{WEEKDAY})?(?:{DATE}(?:[t_, ]+|$))??(?:{CLOCK}\s*(?<half>[ap]m)?\s*{ZONE})?$"
 STOPWATCH = r"^(\d\d?:\d\d[.,]\d+)$"  # minutes and seconds, as Excel shows fine times
+FRACTION = re.compile(r"(?<=:\d\d:\d\d[.,:])\d{1,9}(?!\d)")
 COMPACT = r"^(\d{4})(\d\d)(\d\d)[t_ -](\d\d):?(\d\d):?(\d\d)"
 
 Clock = Literal["utc", "local", "time of day", "elapsed"]
@@ -52,6 +54,20 @@ def past_midnight(seconds: Floats, turn_s: float = DAY_S) -> Floats:
 
 def parse_times(cells: pl.Series, day_first: Callable[[str], bool]) -> Times:
     """`day_first` is asked, with a cell, only where the dates themselves leave the order open."""
+    if len(cells) and cells.str.len_bytes().n_unique() == 1 and (found := FRACTION.search(cells[0] or "")):
+        # Parsing is slow, and rows that differ only in the fraction of a second can share one.
+        start, end = found.span()
+        fractions = cells.str.slice(start, end - start).cast(pl.UInt32, strict=False)
+        if not fractions.has_nulls():
+            runs = (cells.str.head(start) + cells.str.slice(end)).rle_id().to_numpy()
+            firsts = np.flatnonzero(np.diff(runs, prepend=-1))
+            seconds, clock = _parse_each(cells.gather(firsts), day_first)
+            fractions_s = fractions.to_numpy() / 10 ** (end - start)
+            return Times(np.round(seconds - fractions_s[firsts])[runs] + fractions_s, clock)
+    return _parse_each(cells, day_first)
+
+
+def _parse_each(cells: pl.Series, day_first: Callable[[str], bool]) -> Times:
     text = (
         cells.str.to_lowercase()
         .str.replace(COMPACT, "$1-$2-$3 $4:$5:$6")
@@ -73,9 +89,8 @@ def parse_times(cells: pl.Series, day_first: Callable[[str], bool]) -> Times:
         .then(number("h"))
         .otherwise(number("h") % 12 + 12 * (pl.col("half") == "pm"))
     )
-    zone_s = (number("zh") * 3600 + number("zm").fill_null(0) * 60) * pl.when(pl.col("sign") == "-").then(
-        -1
-    ).otherwise(1)
+    zone_sign = pl.when(pl.col("sign") == "-").then(-1).otherwise(1)
+    zone_s = zone_sign * (number("zh") * 3600 + number("zm").fill_null(0) * 60)
     whole_s = hour * 3600 + number("m") * 60 + number("s").fill_null(0) - zone_s.fill_null(0)
     dated = parts["a"].count() > parts["h"].count() / 2
     valid = (number("m") < 60) & (number("s").fill_null(0) <= 60)

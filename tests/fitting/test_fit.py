@@ -95,7 +95,7 @@ def test_drives_are_chosen_by_time_area_and_vehicle(road_folder, paper_result):
     for chosen in ({"since": second["start"].min() - 9, "until": second["end"].max() + 9}, {"area": box}):
         result = fit(drives, Options(preset="paper", folds=2, **chosen))
         assert set(result.kinds["event"].scores.cases["drive"]) == {"drive-2"}
-    with pytest.raises(RoadpulseError, match="no labels"):
+    with pytest.raises(RoadpulseError, match="leave no labelled driving"):
         fit(drives, Options(vehicles=("nobody",)))
 
 

@@ -103,6 +103,13 @@ def test_a_second_import_keeps_the_labels_and_says_so(tmp_path):
     assert [span.label for span in Drive(out / "run.csv.gz").labels()] == ["2"]
 
 
+def test_a_numbered_class_is_not_mistaken_for_an_entry(tmp_path):
+    path = save(tmp_path / "run.csv", saved.clean()[:600].assign(m=np.repeat([2, 3, 2], 200)))
+    assert "label:2" in run(main, "label", path, "--reassign", "2=smooth", status=1).stderr
+    run(main, "label", path, "--reassign", "label:2=smooth", "--reassign", "2-2=unpaved")
+    assert [span.label for span in Drive(path).labels()] == ["smooth", "unpaved", "smooth"]
+
+
 def test_inspect_reports_each_fault(tmp_path):
     table = saved.clean().drop(index=range(2000, 2100), columns=saved.GYRO)
     table.loc[[500, 900, 1300], "z-accel"] = 19.6 * 2

@@ -79,6 +79,11 @@ def test_label_files_as_saved(tmp_path, text, encoding):
     assert read_labels(written(tmp_path, text, encoding)) == SPANS
 
 
+def test_labels_in_seconds_of_the_day_stay_as_they_are(tmp_path):
+    spans = read_labels(written(tmp_path, HEADER + "42130.5,42140.25,surface,smooth\n"))
+    assert spans == [Span(42130.5, 42140.25, "surface", "smooth")]
+
+
 @pytest.mark.parametrize(
     ("rows", "cause"),
     [
@@ -102,3 +107,13 @@ def test_label_text_round_trips_and_is_never_a_formula(tmp_path_factory, label, 
     write_labels(path, spans)
     assert read_labels(path) == spans
     assert pl.read_csv(path, infer_schema=False)["label"][0][0] not in "=+-@"
+
+
+@given(
+    st.integers(946_684_800, 4_000_000_000),
+    st.sampled_from(["%Y-%m-%d %H:%M:%S:%f", "%d.%m.%Y %H:%M:%S,%f", "%Y-%m-%dT%H:%M:%S.%f+00:00"]),
+)
+def test_many_rows_to_a_second(start_s, pattern):
+    times_s = [start_s + step * 0.137 for step in range(40)]
+    cells = pl.Series([datetime.fromtimestamp(it, UTC).strftime(pattern) for it in times_s])
+    assert parse_times(cells, lambda _: True).seconds == pytest.approx(times_s, abs=2e-6, rel=0)

@@ -1,4 +1,5 @@
 import runpy
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -65,6 +66,19 @@ def test_a_bad_sample_is_refused_and_costs_no_other(bad):
     with pytest.raises(RoadpulseError):
         frame.feed(*bad)
     assert [sample.time_s for sample in frame.feed(1.05, UP, UP) + frame.finish()] == [1.0, 1.05]
+
+
+def test_small_blocks_from_one_buffer_and_a_bad_one_change_nothing():
+    samples = driven([sweep(90, 4), straight(5)], 10)
+    whole, pieces = VehicleFrame(LEVEL), VehicleFrame(LEVEL)
+    back = []
+    for first in range(0, len(samples), 2):
+        block = samples[np.arange(first, min(first + 2, len(samples)))]
+        with pytest.raises(RoadpulseError):
+            pieces.feed_block(replace(block, accel_mps2=block.accel_mps2 * np.nan))
+        back += pieces.feed_block(block)
+        block.accel_mps2[:] = 0
+    assert back + pieces.finish() == whole.feed_block(samples) + whole.finish()
 
 
 def test_an_unknown_kind_is_refused():

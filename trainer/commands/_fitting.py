@@ -7,6 +7,8 @@ from typing import Any
 
 import click
 
+from trainer.commands._reading import FILE
+
 Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
 
 
@@ -71,7 +73,7 @@ result_options = together(
 model_option = click.option(
     "--model",
     "model_file",
-    type=click.Path(exists=True, dir_okay=False, path_type=Path),
+    type=FILE,
     help="From `trainer fit`. Without it, the starter model.",
 )
 cluster_option = click.option(

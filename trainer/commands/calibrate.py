@@ -5,14 +5,14 @@ from typing import Any
 import click
 
 from trainer.commands._fitting import OutputFile, end_with, model_option, spare_recordings
-from trainer.commands._reading import reads_drives
+from trainer.commands._reading import FILE, reads_drives
 
 
 @click.command()
 @click.option(
     "--reference",
     required=True,
-    type=click.Path(exists=True, dir_okay=False, path_type=Path),
+    type=FILE,
     help="A table of start_lat, start_lon, end_lat, end_lon and iri (m/km).",
 )
 @model_option

@@ -11,7 +11,7 @@ from trainer.commands._fitting import (
     selection_options,
     spare_recordings,
 )
-from trainer.commands._reading import reads_drives
+from trainer.commands._reading import FILE, reads_drives
 
 
 @click.command()
@@ -34,12 +34,7 @@ from trainer.commands._reading import reads_drives
 @click.option("--folds", type=click.IntRange(2, 50), help="For cross-validation; 5 unless given.")
 @click.option("--seed", type=click.IntRange(0, 2**32 - 1), help="0 unless given.")
 @click.option("--features-out", type=OutputFile(), help="Write the labelled windows' features as CSV.")
-@click.option(
-    "--features-in",
-    multiple=True,
-    type=click.Path(exists=True, dir_okay=False, path_type=Path),
-    help="Also learn from such a table.",
-)
+@click.option("--features-in", multiple=True, type=FILE, help="Also learn from such a table.")
 @cluster_option
 @reads_drives
 def command(

@@ -2,9 +2,11 @@ from pathlib import Path
 
 import click
 
+from trainer.commands._reading import FILE
+
 
 @click.command()
-@click.argument("profile", type=click.Path(exists=True, dir_okay=False, path_type=Path))
+@click.argument("profile", type=FILE)
 @click.option(
     "--section", "section_m", type=click.FloatRange(1), default=100, show_default=True, help="In metres."
 )

@@ -13,7 +13,7 @@ from roadpulse.errors import RoadpulseError
 from roadpulse.files import replacing
 from roadpulse.spreadsheets import as_text, from_text
 from roadpulse.tables import Table, read_table
-from trainer.fitting.gather import LABELLED_KINDS, Gathered, Material, Source, idle_drops
+from trainer.fitting.gather import LABELLED_KINDS, Gathered, Material, Source, idle_drops, is_narrowed
 from trainer.fitting.learner import Examples, learner_class
 from trainer.fitting.options import Options
 from trainer.fitting.recording import Track
@@ -68,7 +68,7 @@ def write_feature_table(path: Path, materials: Iterable[Material], options: Opti
 
 def read_feature_table(path: Path, options: Options, gathered: Gathered) -> None:
     """Adds its windows to what was gathered."""
-    if options.vehicles or options.area or options.since is not None or options.until is not None:
+    if is_narrowed(options):
         raise RoadpulseError(
             f"{path}: a table cannot be cut by vehicle, time or area. Choose when you write it."
         )

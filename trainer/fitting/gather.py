@@ -10,16 +10,20 @@ import numpy as np
 
 from edge_infer.motion import Sensors
 from edge_infer.windows import Windows
+from roadpulse.errors import RoadpulseError
 from roadpulse.findings import Kind
 from roadpulse.labels import IGNORE, NOTHING, Span, labels_at
 from trainer.batch import Batch, Progress, is_large
 from trainer.drives import Drive, labelled_first
 from trainer.fitting.learner import Examples, Learner, learner_class
-from trainer.fitting.options import Options
+from trainer.fitting.options import Options, Selection
 from trainer.fitting.recording import TRACK_STEP_S, Track, read_recording, sensors_of
 from trainer.relabel import BUTTONS, labels_source
 
 LABELLED_KINDS: tuple[Kind, ...] = ("surface", "event", "manoeuvre")
+NOTHING_CHOSEN = (
+    "--vehicle, --since, --until and --area leave no labelled driving. Compare them with `trainer inspect`."
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -101,9 +105,16 @@ def gather(drives: Sequence[Drive], options: Options, batch: Batch, progress: Pr
             good_s += TRACK_STEP_S * np.sum(
                 labels_at(events.labels or [], "event", events.track.time_s) == NOTHING["event"]
             )
+    is_empty = not any(material.sources for material in gathered.materials.values())
+    if is_empty and is_narrowed(options) and drives and not batch.failures:
+        raise RoadpulseError(" ".join([*gathered.notes, NOTHING_CHOSEN]))
     if good_s:
         gathered.notes.append(f"Took {good_s / 60:.1f} minutes between button presses as good road.")
     return gathered
+
+
+def is_narrowed(selection: Selection) -> bool:
+    return bool(selection.vehicles or selection.area) or (selection.since, selection.until) != (None, None)
 
 
 def idle_drops(drop: Sequence[str], labels: Collection[str], whose: str) -> list[str]:

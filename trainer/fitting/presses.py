@@ -3,7 +3,6 @@
 from collections.abc import Iterable, Sequence
 
 import numpy as np
-from scipy.ndimage import gaussian_filter1d, maximum_filter1d
 
 from edge_infer.motion import Motion
 from edge_infer.snippets.tape import known_speed_mps
@@ -43,6 +42,8 @@ def move_presses(spans: Iterable[Span], stretches: Sequence[Motion], rate_hz: fl
 
 def _shocks_before(press_s: float, stretches: Sequence[Motion], rate_hz: float) -> Floats:
     """Rows of time and of log power over the road's. Both axles give one shock."""
+    from scipy.ndimage import gaussian_filter1d, maximum_filter1d  # slow to load, and spans need none
+
     found = [np.empty((0, 2))]
     for stretch in stretches:
         if stretch.time_s[0] < press_s and stretch.time_s[-1] > press_s - LONGEST_DELAY_S:

@@ -108,10 +108,12 @@ def add_channels(
     rows = rows[np.argsort(time_s[rows], kind="stable")]
 
     def add(kind: str, names: list[str], values: Floats, unit: str | None = None, rank: int = 0) -> Channel:
-        filled = rows[np.isfinite(values[rows]).all(axis=1)]
+        filled = rows[np.isfinite(values @ np.ones(values.shape[1]))[rows]]
         filled = filled[np.diff(time_s[filled], prepend=-np.inf) > 0]
         title = f"column{'s' * (len(names) > 1)} {', '.join(map(repr, names))}{place}"
-        recording.channels.append(Channel(kind, title, time_s[filled], values[filled], clock, unit, rank))
+        recording.channels.append(
+            Channel(kind, title, time_s[filled], values.take(filled, axis=0), clock, unit, rank)
+        )
         return recording.channels[-1]
 
     for triple, values in zip(triples, stacks, strict=True):
