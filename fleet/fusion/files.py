@@ -63,7 +63,7 @@ def read_confusion(path: Path) -> Confusion:
     return Confusion(classes, values[order].tolist())
 
 
-def read_votes(path: Path, known_classes: list[str]) -> tuple[Votes, list[str]]:
+def read_votes(path: Path, known_classes: list[str]) -> tuple[Votes, pl.Series]:
     """The votes and the segments' names. Labels must be among `known_classes`, if there are any."""
     table = read_table(path, COLUMNS, aliases=ALIASES)
     if not len(table):
@@ -77,7 +77,7 @@ def read_votes(path: Path, known_classes: list[str]) -> tuple[Votes, list[str]]:
     if len(absurd := np.flatnonzero(np.abs(time_s) > LATEST_S)):
         raise table.error(absurd[0], "the time is thousands of years away. Give Unix seconds")
     segments, vehicles = table.text("segment"), table.text("vehicle")
-    segment_names, vehicle_names = segments.unique().sort().to_list(), vehicles.unique().sort().to_list()
+    segment_names, vehicle_names = segments.unique().sort(), vehicles.unique().sort().to_list()
     if len(classes) > MOST_CLASSES or len(vehicle_names) * len(classes) ** 2 > MOST_MATRIX_CELLS:
         raise RoadpulseError(
             f"{path}: {len(classes):,} classes from {len(vehicle_names):,} vehicles are too many. "
@@ -87,14 +87,18 @@ def read_votes(path: Path, known_classes: list[str]) -> tuple[Votes, list[str]]:
     return Votes(*codes, vehicle_names, classes), segment_names
 
 
-def _codes(cells: pl.Series, names: list[str]) -> Ints:
+def _codes(cells: pl.Series, names: pl.Series | list[str]) -> Ints:
     return cells.cast(pl.Enum(names)).to_physical().to_numpy().astype(np.intp)
 
 
-def _write(path: Path, fused: Fused, segments: list[str]) -> None:
+def _as_text(names: pl.Series) -> pl.Series:
+    return names.replace({name: as_text(name) for name in names.filter(names.str.contains(r"^\W"))})
+
+
+def _write(path: Path, fused: Fused, segments: pl.Series) -> None:
     columns = {
-        "segment": pl.Series([as_text(name) for name in segments]).gather(fused.segment),
-        "label": pl.Series([as_text(name) for name in fused.classes]).gather(fused.label),
+        "segment": _as_text(segments).gather(fused.segment),
+        "label": _as_text(pl.Series(fused.classes)).gather(fused.label),
         "confidence": fused.confidence,
     }
     replace_file(path, pl.DataFrame(columns).write_csv(float_precision=4).encode())

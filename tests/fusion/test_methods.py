@@ -165,9 +165,16 @@ def test_forward_backward_agrees_with_plain_matrix_products(rows):
             belief, then_s = belief * (np.eye(3)[state] if row == pinned else 1), votes.time_s[row]
         return belief.sum()
 
-    smoothed, evidence = chains.smooth(parameters).belief, chains.filter(parameters)[1]
+    evidence, smoothed = chains.filter(parameters)[1], chains.smooth(parameters).belief
     for segment, log_likelihood in zip(chains.segments, evidence, strict=True):
         own = np.flatnonzero(votes.segment == segment)
         assert log_likelihood == pytest.approx(np.log(likelihood(own)), abs=1e-4)
         expected = [likelihood(own, own[0], state) / likelihood(own) for state in range(3)]
         assert smoothed[:, chains.cell[own[0]]] == pytest.approx(expected, abs=1e-4)
+
+
+def test_a_vote_of_long_ago_is_forgotten():
+    votes = named_votes([0, 0], ["van"] * 2, [0, 20_000 * DAY_S], ["x", "y"])
+    parameters = Parameters(np.array([[[0.9, 0.1], [0.1, 0.9]]]), np.array([0.5, 0.5]), 1 / 14)
+    belief = Chains(votes, np.array([1.0, 0.5])).smooth(parameters).belief
+    assert belief[0] == pytest.approx([0.9, 0.25])
