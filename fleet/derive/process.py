@@ -1,5 +1,6 @@
 """A worker in a process of its own, so that deriving, ingest and the map do not share one interpreter."""
 
+import gc
 import logging
 import signal
 import subprocess
@@ -30,6 +31,7 @@ class WorkerProcess:
 
 if __name__ == "__main__":
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the server, which then lets the task end
+    gc.set_threshold(50_000)  # a leg makes many short-lived objects, and collecting took a fifth of the time
     logging.basicConfig(format="%(asctime)s %(message)s")
     with open_fleet(Path(sys.argv[1])) as fleet, working(fleet):
         sys.stdin.read()

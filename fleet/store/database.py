@@ -94,13 +94,13 @@ def insert(connection: sa.Connection, table: sa.Table) -> sqlite.Insert | postgr
 
 
 def put(connection: sa.Connection, table: sa.Table, rows: list[dict[str, Any]]) -> None:
-    """Inserts the rows, or updates the given columns of those whose key is there."""
+    """Inserts the rows, or updates the given columns of those whose key is there. No key may come twice."""
     if rows:
         statement = insert(connection, table)
         changes = {name: statement.excluded[name] for name in rows[0]}
-        connection.execute(
-            statement.on_conflict_do_update(index_elements=table.primary_key, set_=changes), rows
-        )
+        statement = statement.on_conflict_do_update(index_elements=table.primary_key, set_=changes)
+        # With RETURNING, SQLAlchemy sends many rows a statement, which halves PostgreSQL's work.
+        connection.execute(statement.returning(*table.primary_key), rows).close()
 
 
 def count_up(connection: sa.Connection, name: str, by: int = 1) -> int:
