@@ -11,8 +11,9 @@ import joblib
 
 import edge_infer
 import roadpulse
+from roadpulse.cli import home
 from roadpulse.label_files import labels_path
-from trainer.cars.home import home, write_private
+from trainer.cars.home import write_private
 from trainer.drives import Drive
 
 MOST_BYTES = 2_000_000_000

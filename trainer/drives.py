@@ -11,18 +11,25 @@ from roadpulse.calibration import Calibration
 from roadpulse.errors import RoadpulseError
 from roadpulse.label_files import drive_name, labels_path, read_labels
 from roadpulse.labels import Span
+from roadpulse.model import Model
 from roadpulse.samples import Samples
 from trainer.importers import native
 from trainer.importers.folders import find_drives, is_recorded
 from trainer.importers.native import write_drive_file
-from trainer.importers.options import ReadOptions
-from trainer.importers.reading import Reading, file_blocks, may_be_plain, read_file, survey
+from trainer.importers.options import NO_OPTIONS, ReadOptions
+from trainer.importers.reading import (
+    Reading,
+    file_blocks,
+    may_be_plain,
+    read_file,
+    read_folder,
+    whole_if_kept,
+)
 from trainer.one_pass import T, Work, in_one_pass
 
 __all__ = ["Drive", "ReadOptions", "labelled_first", "open_drives", "write_drive_file"]
 
 Tell = Callable[[str], None]
-NO_OPTIONS = ReadOptions()
 LATEST_PRESS_S = 3.0  # after the last sample
 
 
@@ -36,23 +43,23 @@ class Drive:
         self.path, self.name, self.options = path, drive_name(path), options
         self.notes: list[str] = []
         self._tell = tell
+        self._reading: Reading | None = None
 
     @cached_property
     def is_recorded(self) -> bool:
         """A folder from the logger, which is read exactly as written and may still be growing."""
         return is_recorded(self.path)
 
-    @cached_property
-    def _file_reading(self) -> Reading:
-        found = read_file(self.path, self.options)
-        for note in found.notes:
-            self.note(note)
-        return found
-
     @property
     def reading(self) -> Reading:
         """What one pass over the whole drive shows: its format, units, first and last time."""
-        return survey(self.blocks())[0] if self.is_recorded else self._file_reading
+        if not self._reading:
+            self._reading = (
+                read_folder(self.blocks()) if self.is_recorded else read_file(self.path, self.options)
+            )
+            for note in self._reading.notes:
+                self.note(note)
+        return self._reading
 
     @cached_property
     def info(self) -> files.DriveInfo:
@@ -75,18 +82,18 @@ class Drive:
     def blocks(self) -> Iterator[Samples]:
         """Minutes at a time, in rising time. Do not change them: the next call may give the same arrays."""
         if not self.is_recorded:
-            return file_blocks(self.path, self.options, self._file_reading)
+            return file_blocks(self.path, self.options, self.reading)
         is_growing = (self.path / files.INFO_NAME).is_file() and files.read_info(self.path).ended is None
-        return native.folder_blocks(self.path, is_growing, self.note)
+        return whole_if_kept(self._reading) or native.folder_blocks(self.path, is_growing, self.note)
 
     def through(self, work: Work[T]) -> T:
         """What `work` makes of the starting calibration, the starting offset to UTC and all the blocks.
 
         It may be started twice. In return, a plain file that was not yet read is read only once.
         """
-        is_unread = "_file_reading" not in vars(self) and may_be_plain(self.path, self.options)
+        is_unread = not self._reading and may_be_plain(self.path, self.options)
         if is_unread and (outcome := in_one_pass(self.path, work)):
-            self._file_reading, done = outcome
+            self._reading, done = outcome
             return done
         return work(self.calibration, self.starting_utc_offset_s, self.blocks())
 
@@ -117,6 +124,12 @@ class Drive:
         from roadpulse.buttons import spans_from_buttons
 
         return spans_from_buttons(self.samples(), self.info.buttons)
+
+    def has_trained(self, model: Model) -> bool:
+        """Also under another id, as when a logger's folder was made into one file."""
+        inputs = model.made.get("inputs", ())
+        known = {it.get(name) for it in inputs for name in ("drive", "samples")}
+        return bool(inputs) and (self.info.id in known or self.reading.id in known)
 
     def _within(self, spans: list[Span], path: Path, found: Reading) -> list[Span]:
         """A few spans outside the drive are kept, lest saving the labels lose them. They label nothing."""

@@ -76,7 +76,7 @@ def _foreign_classes(model: Model, scores: Scores) -> list[str]:
 def _score(drive: Drive, model: Model, selection: Selection) -> _Scored:
     if selection.vehicles and drive.info.vehicle not in selection.vehicles:
         return _Scored({}, [], set())
-    if any(source.get("drive") == drive.info.id for source in model.made.get("inputs", ())):
+    if drive.has_trained(model):
         note = f"{drive.name}: the model was fitted on it, so it is not scored. Give other drives."
         return _Scored({}, [note], set())
     recording = read_recording(drive, selection)

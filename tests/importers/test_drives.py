@@ -43,6 +43,16 @@ def test_a_recorded_folder_is_read_as_written_around_damage_and_as_it_grows(tmp_
     assert len(drive.samples()) == 2900
 
 
+def test_a_training_drive_is_known_again_as_an_imported_file(tmp_path):
+    folder, model = record(tmp_path / "a", saved.clean(), ended="parked"), tmp_path / "m"
+    spans = [Span(START_S + at, START_S + at + 40, "surface", name) for at, name in ((0, "a"), (40, "b"))]
+    write_labels(tmp_path / "a.labels.csv", spans)
+    run(main, "fit", folder, "--preset", "paper", "--out", model)
+    run(main, "import", folder, "--out", copy := tmp_path / "b.csv.gz")
+    assert Drive(copy).info.id != Drive(folder).info.id
+    assert "was fitted on it" in run(main, "evaluate", copy, "--model", model, status=1).stderr
+
+
 def test_buttons_give_labels_until_there_is_a_label_file(tmp_path):
     table = saved.clean()
     table["event-button"] = (table.index // 8 == 200) * 1

@@ -157,4 +157,5 @@ def _extract(
             drive.name, drive.info.id, recording.track, examples, labels, recording.windows.get(kind), origin
         )
     labels_hash = hashlib.sha256(repr(sorted(recording.labels)).encode()).hexdigest()[:16]
-    return {"name": drive.name, "drive": drive.info.id, "labels": labels_hash}, sources
+    hashes = {"drive": drive.info.id, "samples": drive.reading.id, "labels": labels_hash}
+    return {"name": drive.name, **hashes}, sources

@@ -1,6 +1,7 @@
 """Our own format, a few minutes at a time: drive folders as written, and files that need no mending."""
 
 from collections.abc import Callable, Iterable, Iterator
+from itertools import islice
 from pathlib import Path
 
 import numpy as np
@@ -19,6 +20,7 @@ from trainer.importers.clocks import POSSIBLE_STEP_S, STRAY_S
 from trainer.importers.units import SURE_RATIOS
 
 REQUIRED = {"timestamp", *files.ACCEL_COLUMNS}
+CHUNKS_AT_ONCE = 4  # the pipeline is quicker on larger blocks
 
 
 class NeedsMending(Exception):
@@ -101,7 +103,8 @@ def folder_blocks(folder: Path, is_growing: bool, note: Callable[[str], None]) -
     paths = files.chunk_paths(folder)
     if paths and (missing := int(paths[-1].name[:6]) - int(paths[0].name[:6]) + 1 - len(paths)):
         note(f"Chunks are missing between the first and the last: {missing}.")
-    for path in paths:
+
+    def chunk(path: Path) -> Samples | None:
         data = path.read_bytes()
         members = list(files.whole_members(data))
         lost_bytes = len(data) - (members[-1][1] if members else 0)
@@ -109,10 +112,13 @@ def folder_blocks(folder: Path, is_growing: bool, note: Callable[[str], None]) -
             note(f"{path.name} is torn or damaged, and its last {lost_bytes} bytes were left out.")
         header, _, rows = b"".join(text for text, _ in members).partition(b"\n")
         try:
-            if rows:
-                yield _parse(header, rows)
+            return _parse(header, rows) if rows else None
         except NeedsMending as error:
             raise RoadpulseError(f"{path}: not as the logger writes it. Fetch the drive again.") from error
+
+    chunks = filter(None, map(chunk, paths))
+    with ahead(map(Samples.join, iter(lambda: list(islice(chunks, CHUNKS_AT_ONCE)), []))) as blocks:
+        yield from blocks
 
 
 def write_drive_file(path: Path, samples: Samples | Iterable[Samples]) -> None:

@@ -88,6 +88,18 @@ def read_file(path: Path, options: ReadOptions) -> Reading:
     return reading
 
 
+def read_folder(blocks: Iterable[Samples]) -> Reading:
+    global _kept
+    _kept = (None, [])
+    _kept = reading, _ = survey(blocks, KEPT_ROWS)
+    return reading
+
+
+def whole_if_kept(reading: Reading | None) -> Iterator[Samples] | None:
+    owner, kept = _kept
+    return iter(kept) if reading and owner is reading and reading.rows <= KEPT_ROWS else None
+
+
 def file_blocks(path: Path, options: ReadOptions, reading: Reading) -> Iterator[Samples]:
     """From memory as far as they were kept, and then from the file."""
     global _kept

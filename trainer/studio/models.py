@@ -14,7 +14,6 @@ from roadpulse.formats import decode
 from roadpulse.label_files import labels_path
 from roadpulse.model import Model
 from trainer.classify import load_model
-from trainer.drives import Drive
 from trainer.studio.folder import FORMAT, Folder, stamp
 
 STARTER = ""  # in place of a key
@@ -23,10 +22,6 @@ MODEL_NAME = re.compile(r"\w[\w -]{0,59}")
 
 def load(folder: Folder, key: str) -> Model:
     return load_model(None if key == STARTER else folder.file(key, (".model",)))
-
-
-def was_fitted_on(model: Model, drive: Drive) -> bool:
-    return any(it.get("drive") == drive.info.id for it in model.made.get("inputs", ()))
 
 
 def new_key(folder: Folder, name: str) -> str:

@@ -13,7 +13,6 @@ from roadpulse.model import Model
 from trainer.fitting.cases import cases_of
 from trainer.fitting.presses import LONGEST_DELAY_S
 from trainer.studio.labelling import spans_of
-from trainer.studio.models import was_fitted_on
 from trainer.studio.opened import Opened
 
 PLACE = ("kind", "start", "end", "true", "predicted", "confidence", "lat", "lon")
@@ -31,7 +30,7 @@ def review(opened: Opened, model: Model) -> dict[str, Any]:
         "disagreements": _disagreements(opened, found, spans, set(DEFAULT_LABELS) - set(left_out)),
         "colours": colours_of(str(it.label) for it in found),
         "left_out": left_out,
-        "was_fitted_on": was_fitted_on(model, opened.drive),
+        "was_fitted_on": opened.drive.has_trained(model),
     }
 
 

@@ -99,7 +99,7 @@ def _test(
 ) -> None:
     progress("Scoring the test drives", 0, 0)
     drives, stamp = _open(folder, keys), models.labels_stamp(folder, keys)
-    seen = [drive for drive in drives if any(models.was_fitted_on(it, drive) for it in rivals)]
+    seen = [drive for drive in drives if any(map(drive.has_trained, rivals))]
     names = ", ".join(drive.name for drive in seen)
     if seen == drives:
         raise RoadpulseError(
