@@ -50,7 +50,8 @@ def ship(model: Model | Path, vehicle: str, wait_s: float = 10.0, keys: Path | N
     with Connection(broker, topics=topics, on_message=watch.inbox.put) as connection:
         watch.listen(0.0, until=lambda: False)
         # A signature is the same each time, so this is the last message if that held this model.
-        if status := watch.accepted(signing.sign(data, vehicle, car.serial, key)):
+        # A car that is online is asked afresh, since it may just have begun to use it.
+        if not watch.online and (status := watch.accepted(signing.sign(data, vehicle, car.serial, key))):
             return _outcome(model, vehicle, status)
         while True:
             now_ms = int(time.time() * 1000)
