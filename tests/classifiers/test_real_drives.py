@@ -33,6 +33,6 @@ def test_the_starter_with_no_training(data, name, label, floor):
 
 
 def test_road_grades_are_told_apart_at_the_same_speed(data):
-    cases = fit(open_drives([data / "quality"]), Options(folds=3)).kinds["surface"].scores.cases
+    cases = fit(open_drives([data / "quality"]), Options()).kinds["surface"].scores.cases
     recall, by_speed = shared_speed_recalls(cases)
     assert recall > max(0.75, by_speed + 0.2)
