@@ -4,7 +4,7 @@ import math
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.ndimage import median_filter
+from numpy.lib.stride_tricks import sliding_window_view
 
 from roadpulse.arrays import Bools, Columns, Floats
 
@@ -26,7 +26,9 @@ class Track(Columns):
     def jumps(self) -> Bools:
         """The steps that no car could have made."""
         steps_m, steps_s = self.steps_m(), np.diff(self.time_s)
-        usual_mps = median_filter(steps_m / steps_s, USUAL_STEPS, mode="mirror")
+        # scipy's median_filter is wrong, or crashes, on an input of half its window or less.
+        mirrored_mps = np.pad(steps_m / steps_s, USUAL_STEPS // 2, "reflect")
+        usual_mps = np.median(sliding_window_view(mirrored_mps, USUAL_STEPS), axis=1)
         return np.asarray(steps_m > JUMP_M + np.minimum(2 * usual_mps, FASTEST_MPS) * steps_s)
 
     def thinned(self) -> "Track":
