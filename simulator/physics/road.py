@@ -130,7 +130,7 @@ class Road:
             if names and clear and rng.random() < len(sizes) / 3:
                 name = min(names, key=lambda n: counts[surface, n] / names.count(n) + 1.5 * rng.random())
                 counts[surface, name] += 1
-                shape = SHAPES[name](rng)
+                shape = (SHAPES | dict(self.scene.own_shapes))[name](rng)
                 shape = shape._replace(heights_m=sizes[name] * shape.heights_m)
                 end_m = at_m + shape.heights_m.shape[1] * STEP_M
                 lat, lon = self.position(min((at_m + end_m) / 2, self.length_m))

@@ -1,8 +1,12 @@
 """Kinds of road and of driving. `dataclasses.replace` makes a scene of your own."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 
+from numpy.random import Generator
+
 from simulator.physics.chance import Range
+from simulator.physics.defects import Shape
 
 EVENTS = ("light_damage", "pothole", "manhole", "railway_crossing", "speed_bump")
 
@@ -18,6 +22,7 @@ class Scene:
     wear: Range = (1, 1)  # a further factor on each section's unevenness
     limit_kmh: Range = (30, 65)
     events: tuple[str, ...] = EVENTS
+    own_shapes: tuple[tuple[str, Callable[[Generator], Shape]], ...] = ()  # for events, by name
     event_gap_m: Range = (50, 85)
     layout: tuple[str, ...] = ("bend", "bend", "bend", "s_bend", "turn", "turn", "stop")
     straight_m: Range = (90, 320)

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
-from unittest.mock import patch
 
 import msgspec
 import numpy as np
@@ -15,7 +14,6 @@ from edge_infer.motion import Sensors
 from roadpulse.findings import Kind
 from roadpulse.model import Model, Part
 from simulator.drive import SCENES, SimulatedDrive, simulate
-from simulator.physics.defects import SHAPES
 from simulator.starter.road_shapes import any_pothole, any_speed_bump
 from trainer.fitting.held_out import held_out_cases
 from trainer.fitting.learner import Examples, Learner
@@ -40,6 +38,7 @@ STYLES = (
     SCENES["motorway"],
     *[replace(_COUNTRY, surfaces=_ASPHALT, limit_kmh=(65, 115), events=("pothole",))] * 2,
 )
+SHAPES = (("pothole", any_pothole), ("speed_bump", any_speed_bump))
 RATES_HZ = (47, 100, 50, 100, 238)
 # Railway crossings are rare, so a doubtful shock should not be taken for one.
 EVENTS = (*["pothole"] * 6, *["speed_bump"] * 4, *["manhole", "light_damage"] * 2, "railway_crossing")
@@ -69,15 +68,16 @@ def recording_of(drive: SimulatedDrive) -> Recording:
 def lesson(number: int) -> Recording:
     """Each has a road, a vehicle, a driver and a holder of its own."""
     scene = STYLES[number % len(STYLES)]
-    with patch.dict(SHAPES, pothole=any_pothole, speed_bump=any_speed_bump):
-        drive = simulate(
-            FIRST_SEED + number,
-            MINUTES,
-            vehicle="random",
-            scene=replace(scene, events=tuple(name for name in EVENTS if name in scene.events)),
-            rate_hz=RATES_HZ[number % len(RATES_HZ)],
-            gps="logger" if number % 4 else "phone",
-        )
+    drive = simulate(
+        FIRST_SEED + number,
+        MINUTES,
+        vehicle="random",
+        scene=replace(
+            scene, events=tuple(name for name in EVENTS if name in scene.events), own_shapes=SHAPES
+        ),
+        rate_hz=RATES_HZ[number % len(RATES_HZ)],
+        gps="logger" if number % 4 else "phone",
+    )
     return recording_of(drive)
 
 
