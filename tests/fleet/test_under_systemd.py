@@ -28,14 +28,12 @@ with Car(settings.broker) as car, Archive(settings.server) as archive:
 
 
 @pytest.fixture
-def host(tmp_path, monkeypatch):
+def host(tmp_path):
     broker, host = program("mosquitto"), container.Container(tmp_path)
     libraries = re.findall(r"=> (/\S+)", subprocess.check_output(["ldd", broker], text=True))
     lent = [path for path in (sys.base_prefix, *libraries) if not (host.lower / path[1:]).exists()]
-    binds = [shlex.quote(f"--bind-ro={path}") for path in (*lent, sys.prefix, PROJECT)]
-    binds.append(f"--bind-ro={broker}:/usr/sbin/mosquitto")
-    monkeypatch.setattr(container, "START", " ".join([container.START.rstrip(), *binds]))
-    host.boot()
+    binds = (*lent, sys.prefix, PROJECT, f"{broker}:/usr/sbin/mosquitto")
+    host.boot(*(f"--bind-ro={path}" for path in binds))
     try:
         host.sh("chmod o+x /root; useradd --system --create-home --home-dir /var/lib/roadpulse-fleet fleet")
         yield host

@@ -27,6 +27,7 @@ STOCK = {
 }
 START = """set -e
 lower=$1 folder=$2 group=$3 project=$4
+shift 4
 mount -t tmpfs tmpfs /run
 mount -t cgroup2 none /sys/fs/cgroup
 mkdir "/sys/fs/cgroup/$group"
@@ -34,7 +35,7 @@ echo $$ >"/sys/fs/cgroup/$group/cgroup.procs"
 mount -t overlay -o "lowerdir=$lower,upperdir=$folder/upper,workdir=$folder/work" none "$folder/root"
 exec systemd-nspawn --boot --directory="$folder/root" --register=no --keep-unit --private-network \
     --link-journal=no --resolv-conf=off --drop-capability=CAP_SYS_TIME --console=pipe \
-    --bind-ro="$project:/project"
+    --bind-ro="$project:/project" "$@"
 """
 REMOVE_GROUP = 'mount -t cgroup2 none /sys/fs/cgroup; find "/sys/fs/cgroup/$1" -depth -type d -delete'
 INSIDE_ENV = {"PATH": "/usr/local/bin:/usr/sbin:/usr/bin", "PIP_NO_INDEX": "1", "PIP_FIND_LINKS": "/wheels"}
@@ -77,11 +78,13 @@ class Container:
         for name in ("upper", "work", "root"):
             (folder / name).mkdir(mode=0o755)
 
-    def boot(self):
+    def boot(self, *options):
         self.group = f"roadpulse-test-{uuid.uuid4().hex}"
         start = ["unshare", "--mount", "sh", "-c", START, "sh", self.lower, self.folder, self.group, PROJECT]
         with (self.folder / "console.log").open("ab") as log:
-            self.process = subprocess.Popen(start, stdin=subprocess.DEVNULL, stdout=log, stderr=log)
+            self.process = subprocess.Popen(
+                [*start, *options], stdin=subprocess.DEVNULL, stdout=log, stderr=log
+            )
         self.pid = wait_for(self._systemd_pid)
         wait_for(lambda: self.sh("systemctl is-system-running --wait || true") in ("running", "degraded"))
 
