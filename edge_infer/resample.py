@@ -12,7 +12,7 @@ from roadpulse.arrays import Bools, Columns, Floats, Ints
 
 HALF_LENGTH_CYCLES = 3.0  # of the cut-off: the filter's look-ahead
 POINTS_PER_CYCLE = 8  # so many that a straight line between two loses at most 8% at the cut-off
-PIECE_ROWS = 256  # filtered at once, so that their windows stay in the processor's cache
+PIECE_ROWS = 512  # filtered at once, so that their windows stay in the processor's cache
 
 
 @dataclass(frozen=True, eq=False)

@@ -6,9 +6,9 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from edge_infer.motion import Motion, Sensors
-from edge_infer.resample import Grid, Resampler
+from edge_infer.resample import Grid
+from edge_infer.snippets.signals import Signals
 from roadpulse.arrays import Bools, Columns, Floats, Ints
-from roadpulse.samples import GRAVITY_MPS2
 
 RATE_HZ = 50.0
 BANDWIDTH_HZ = 20.0  # what a phone at 47 samples a second still gives
@@ -32,8 +32,8 @@ class Tape:
     """The last rows of one stretch, from which snippets are cut."""
 
     def __init__(self, sensors: Sensors, bandwidth_hz: float, gyro: bool, before: int, after: int) -> None:
-        self._resampler = Resampler(sensors.rate_hz, RATE_HZ, bandwidth_hz)
-        self._gyro, self._before, self._after = gyro, before, after
+        self._signals = Signals(sensors.rate_hz, RATE_HZ, bandwidth_hz, gyro)
+        self._before, self._after = before, after
         self.first_s = 0.0
         self._held: list[Grid] = []
         self._count = self._end = 0  # of the stretch's own rows so far, and where they end
@@ -43,9 +43,7 @@ class Tape:
 
         None ends the stretch.
         """
-        new = (
-            self._resampler.flush() if motion is None else self._resampler.feed(motion, self._signals(motion))
-        )
+        new = self._signals.flush() if motion is None else self._signals.feed(motion)
         if len(new) and not self._count:
             self._held, self.first_s = [_level(new[:1], self._before)], float(new.time_s[0])
         self._count += len(new)
@@ -56,13 +54,6 @@ class Tape:
         self._held = [rows[-self._before - self._after :]]
         self._rows = rows
         return rows
-
-    def _signals(self, motion: Motion) -> Floats:
-        accel_mps2 = motion.accel_mps2
-        channels = [accel_mps2[:, 2] - GRAVITY_MPS2, accel_mps2[:, 0], accel_mps2[:, 1]]
-        if self._gyro and motion.gyro_radps is not None:
-            channels += [motion.gyro_radps[:, 1], motion.gyro_radps[:, 0]]
-        return np.array(channels).T
 
     def cut(self, at: Ints) -> Snippets:
         """`at` counts in the rows that `feed` last gave."""

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -7,6 +9,7 @@ from scipy.signal import savgol_coeffs
 from edge_infer.motion import Motion, Sensors
 from edge_infer.paper.features import SAVITZKY_GOLAY, PaperFeatures, Settings
 from edge_infer.resample import Grid, Resampler
+from edge_infer.snippets.signals import Signals
 from edge_infer.windows import all_windows, window_statistics
 from roadpulse.samples import GRAVITY_MPS2
 
@@ -38,6 +41,17 @@ def test_resampling_keeps_a_tone_in_the_band_without_delay(rate_hz, hz, cut):
     assert grid.signals[10:-10, 0] == pytest.approx(np.sin(2 * np.pi * hz * grid.time_s[10:-10]), abs=0.04)
     assert (pieces[0].ready_s <= time_s[cut - 1]).all()
     assert (pieces[1].ready_s >= time_s[cut]).all()
+
+
+def test_signals_share_a_grid_only_with_the_same_past():
+    time_s = np.arange(900) / 100
+    motion = replace(steady(time_s, 0 * time_s), accel_mps2=np.random.default_rng(0).normal(size=(900, 3)))
+    first, second = motion[:400], motion[400:]
+    one, twin, late, narrow = (Signals(100, 50, hz, gyro=False) for hz in (20, 20, 20, 10))
+    assert one.feed(first) is twin.feed(first) is not narrow.feed(first)
+    assert one.feed(second) is twin.feed(second)
+    assert late.feed(second).time_s[0] == second.time_s[0]
+    np.testing.assert_array_equal(one.flush().signals, twin.flush().signals)
 
 
 @given(hz=st.floats(32, 110))
