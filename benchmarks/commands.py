@@ -34,7 +34,7 @@ def helps() -> Figure:
 
 def on_a_drive(folder: Path, minutes: int) -> Iterator[Figure]:
     drive, out = folder / f"drive-{minutes}.csv.gz", folder / "out"
-    phone_file = folder / f"phone-{minutes}.csv"
+    phone_file, found = folder / f"phone-{minutes}.csv", folder / "out.jsonl"
     runs = {
         "road-sim drive": ("--out", folder, "--seed", minutes, "--minutes", minutes),
         "road-sim replay": (drive, "--state", folder / f"state-{minutes}"),
@@ -47,6 +47,8 @@ def on_a_drive(folder: Path, minutes: int) -> Iterator[Figure]:
         if command == "trainer import":
             _save_as_a_phone_would(drive, phone_file)
         yield Figure(f"`{command}`, {minutes} min", str(process_cost(*command.split(), *arguments)))
+    recorded = process_cost("trainer", "classify", folder / f"state-{minutes}" / "drives", "--out", found)
+    yield Figure(f"`trainer classify` on a logger's folder, {minutes} min", str(recorded))
     costs = {
         end: process_cost("trainer", "classify", drive, "--out", out.with_suffix(end)) for end in EXTENSIONS
     }
@@ -54,7 +56,7 @@ def on_a_drive(folder: Path, minutes: int) -> Iterator[Figure]:
         yield Figure(f"`trainer classify` to {extension}, {minutes} min", str(costs[extension]))
     server = ("--folder", folder / f"fleet-{minutes}")
     runs = {
-        "import": (out.with_suffix(".jsonl"), "--vehicle", "van"),
+        "import": (found, "--vehicle", "van"),
         "rebuild": (),
         "export": ("--out", folder / "defects.gpkg"),
     }

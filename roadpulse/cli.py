@@ -1,5 +1,7 @@
 """What the four commands share: finding subcommands, one-line errors and the user's folder."""
 
+import atexit
+import gc
 import importlib
 import io
 import os
@@ -44,6 +46,7 @@ class Commands(click.Group):
     def invoke(self, ctx: click.Context) -> Any:
         # The work is spread over the cores already, and BLAS's own threads would only spin beside it.
         os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+        atexit.register(gc.freeze)  # collecting the libraries' objects on the way out takes 50 ms
         if isinstance(sys.stdout, io.TextIOWrapper):  # redirected on Windows, it lacks most letters
             sys.stdout.reconfigure(errors="backslashreplace")
         try:
