@@ -30,17 +30,15 @@ def show_start(fleet: "Fleet") -> None:
         click.echo("The unit runs as root, without root's powers. It is safer to give it a user of its own.")
 
 
-def show_missing_roads(fleet: "Fleet") -> None:
+def missing_roads(fleet: "Fleet") -> str:
+    """One line, or nothing."""
     from fleet import queries
 
     if queries.network(fleet) is None:
-        click.echo(
-            "There are no roads yet, so only defects are shown. Add them: road-fleet import CITY.osm.pbf"
-        )
-    elif off := queries.drives_off_network(fleet):
-        click.echo(
-            f"{counted(off, 'drive')} crossed none of the imported roads. Only defects are shown there."
-        )
+        return "There are no roads yet, so only defects are shown. Add them: road-fleet import CITY.osm.pbf\n"
+    if off := queries.drives_off_network(fleet):
+        return f"{counted(off, 'drive')} crossed none of the imported roads. Only defects are shown there.\n"
+    return ""
 
 
 def counted(number: int, noun: str) -> str:

@@ -3,7 +3,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from fleet.commands._advice import show_missing_roads
+from fleet.commands._advice import missing_roads
 from fleet.commands._folder import database_option, fleet_option
 
 if TYPE_CHECKING:
@@ -65,7 +65,7 @@ def command(
         derive_all(fleet)
         if (lost := sum(each.undated for each in queries.vehicles(fleet)) - undated) > 0:
             click.echo(f"{lost:,} findings have no believable `utc`. They are kept, and left off the map.")
-        show_missing_roads(fleet)
+        click.echo(missing_roads(fleet), nl=False)
 
 
 def _told(run: "Imported") -> str:

@@ -2,7 +2,7 @@ from pathlib import Path
 
 import click
 
-from fleet.commands._advice import show_missing_roads
+from fleet.commands._advice import missing_roads
 from fleet.commands._folder import PORT, database_option, fleet_option
 
 DEFAULT_PORT, DEFAULT_BROKER_PORT = 8000, 1883
@@ -61,10 +61,11 @@ def command(
             return
         if not fleet.config.hosting:
             port, broker_port = port or DEFAULT_PORT, broker_port or DEFAULT_BROKER_PORT
+        advice = missing_roads(fleet)  # now, since a server that is up must outlast its database
     given = Broker(broker, *(login or ())) if broker else None
     with serving(
         folder, port=port or 0, broker_port=broker_port or 0, broker=given, worker_apart=True
     ) as server:
         click.echo(f"Map:    {server.url}\nBroker: {server.broker_url}\nData:   {server.fleet.folder.root}")
-        show_missing_roads(server.fleet)
+        click.echo(advice, nl=False)
         stopping.wait()

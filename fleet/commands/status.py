@@ -2,7 +2,7 @@ from pathlib import Path
 
 import click
 
-from fleet.commands._advice import counted, show_missing_roads
+from fleet.commands._advice import counted, missing_roads
 from fleet.commands._folder import fleet_option
 
 SHOWN_ASIDE = 10
@@ -27,7 +27,7 @@ def command(folder: Path) -> None:
             f"{counted(totals.findings, 'finding')}, {counted(totals.waiting, 'task')} waiting, "
             f"{counted(totals.set_aside, 'message')} set aside"
         )
-        show_missing_roads(fleet)
+        click.echo(missing_roads(fleet), nl=False)
         for each in queries.vehicles(fleet):
             notes = [counted(each.drives, "drive"), f"last contact {when(each.last_contact_utc)}"]
             notes += ["revoked"] * each.revoked + ["broken sensor"] * each.broken

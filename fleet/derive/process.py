@@ -9,6 +9,7 @@ from pathlib import Path
 
 from fleet.derive.worker import working
 from fleet.handle import open_fleet
+from roadpulse.errors import RoadpulseError
 
 log = logging.getLogger(__name__)
 
@@ -33,5 +34,8 @@ if __name__ == "__main__":
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the server, which then lets the task end
     gc.set_threshold(50_000)  # a leg makes many short-lived objects, and collecting took a fifth of the time
     logging.basicConfig(format="%(asctime)s %(message)s")
-    with open_fleet(Path(sys.argv[1])) as fleet, working(fleet):
-        sys.stdin.read()
+    try:
+        with open_fleet(Path(sys.argv[1])) as fleet, working(fleet):
+            sys.stdin.read()
+    except RoadpulseError as error:
+        sys.exit(str(error))

@@ -22,7 +22,7 @@ PRIVACY = Privacy([HOME], b"secret")
 
 
 def chunk(texts):
-    return b"".join(gzip.compress(text) for text in [HEADER + texts[0], *texts[1:]])
+    return b"".join(gzip.compress(text, mtime=0) for text in [HEADER + texts[0], *texts[1:]])
 
 
 def unnumbered(findings):
@@ -114,7 +114,9 @@ def test_an_upload_drops_the_rows_of_a_zone_and_keeps_the_rest_as_they_are():
 
 
 @pytest.mark.parametrize(
-    "tail", [gzip.compress(members(20)[0])[:-5], bytes(50) + gzip.compress(members(20)[0])]
+    "tail",
+    [gzip.compress(members(20)[0])[:-5], bytes(50) + gzip.compress(members(20)[0])],
+    ids=["cut short", "after zeros"],
 )
 def test_what_cannot_be_checked_stays_in_the_car(tail):
     assert PRIVACY.chunk(chunk(members(20)[12:]) + tail) == chunk(members(20)[12:])

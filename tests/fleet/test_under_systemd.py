@@ -36,6 +36,9 @@ def host(tmp_path):
     host.boot(*(f"--bind-ro={path}" for path in binds))
     try:
         host.sh("chmod o+x /root; useradd --system --create-home --home-dir /var/lib/roadpulse-fleet fleet")
+        # The unit has a /tmp of its own, which would hide a checkout that lies there.
+        seen = f'[Service]\nBindReadOnlyPaths="{PROJECT}" "{sys.prefix}"\n'
+        host.write(f"/etc/systemd/system/{UNIT}.service.d/checkout.conf", seen)
         yield host
     finally:
         host.kill()
