@@ -40,7 +40,7 @@ class Series:
         slopes = np.where(np.append(steps_s <= BRIDGE_S, False), np.append(slopes, 0.0), coasting)
         counts = np.diff(np.searchsorted(time_s, self.time_s), append=len(time_s))
         age_s = time_s - np.repeat(self.time_s, counts)
-        values = np.repeat(self.values, counts) + np.repeat(slopes, counts) * age_s
+        values: Floats = np.repeat(self.values, counts) + np.repeat(slopes, counts) * age_s
         values[age_s > COAST_S] = np.nan
         first = max(0, int(np.searchsorted(self.time_s, time_s[-1])) - 2)
         self.time_s, self.values = self.time_s[first:], self.values[first:]

@@ -62,7 +62,7 @@ class Segments:
                 self._open.append(rows[first:last])
             if not steady[first] or last < len(rows):
                 segments += self._close(rows.ready_s[last if steady[first] else first])
-            first = last
+            first = int(last)
         return segments
 
     def _close(self, ready_s: float) -> list[Segment]:

@@ -146,7 +146,7 @@ def _choose(what: str, name: str, choices: Mapping[str, T]) -> T:
 
 def _rotation(mounting: str | tuple[float, float, float], seed: int) -> Floats:
     if not isinstance(mounting, str):
-        return Rotation.from_euler("ZYX", mounting, degrees=True).as_matrix()
+        return np.asarray(Rotation.from_euler("ZYX", mounting, degrees=True).as_matrix())
     anyhow = Rotation.from_quat(stream(seed, "mounting").standard_normal(4)).as_matrix()
     return _choose("mounting", mounting, {"random": anyhow, "level": np.eye(3)})
 

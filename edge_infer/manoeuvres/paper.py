@@ -55,10 +55,10 @@ class PaperManoeuvres:
 
     def feed(self, motion: Motion) -> list[Detection]:
         self._held.append(self._ticker.feed(motion, signals(motion)))
-        return self._scan(LENGTHS_TICKS[-1])
+        return self._scan(int(LENGTHS_TICKS[-1]))
 
     def flush(self) -> list[Detection]:
-        return self._scan(LENGTHS_TICKS[0]) + self._close(np.inf, 0.0)
+        return self._scan(int(LENGTHS_TICKS[0])) + self._close(np.inf, 0.0)
 
     def assesses(self, motion: Motion) -> Bools:
         return np.ones(len(motion), dtype=bool)
@@ -98,10 +98,9 @@ class PaperManoeuvres:
             ):
                 del self._clusters[label]
                 if len(windows) >= LEAST_CLUSTER:
-                    means = np.mean(
-                        [(w.confidence or 0, w.start_s, w.end_s) for w in windows], axis=0
-                    ).tolist()
-                    found.append(Detection(ready_s, "manoeuvre", label, *means))
+                    rows = [(w.confidence or 0, w.start_s, w.end_s) for w in windows]
+                    confidence, first_s, last_s = np.mean(rows, axis=0).tolist()
+                    found.append(Detection(ready_s, "manoeuvre", label, confidence, first_s, last_s))
         return found
 
 

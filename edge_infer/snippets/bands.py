@@ -1,7 +1,6 @@
 """A snippet's power in five bands of time, from the body's bounce to the wheels' hop and beyond."""
 
 from functools import cache
-from itertools import pairwise
 
 import numpy as np
 
@@ -23,7 +22,8 @@ def band_shapes(frequency_hz: Floats) -> Floats:
     octaves = np.log2(np.maximum(frequency_hz, 1e-3))
     widths = np.array([1.4, 0.8, 0.6, 0.45, 0.35, 0.3])[:, None]
     above = np.sin(np.pi / 2 * np.clip((octaves - np.log2(BAND_EDGES_HZ)[:, None]) / widths + 0.5, 0, 1)) ** 2
-    return np.sqrt([np.maximum(low - high, 0) for low, high in pairwise(above)])
+    shares: Floats = np.maximum(above[:-1] - above[1:], 0)
+    return np.sqrt(shares)
 
 
 def filter_matrix(gains: Floats) -> np.ndarray:

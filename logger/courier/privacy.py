@@ -13,10 +13,9 @@ from collections.abc import Sequence
 
 import msgspec
 import numpy as np
-from numpy.typing import ArrayLike
 
 from logger.paths import Paths
-from roadpulse.arrays import Bools
+from roadpulse.arrays import Bools, Floats
 from roadpulse.drive import COLUMNS, GPS_COLUMNS, whole_members
 from roadpulse.files import replace_file
 from roadpulse.findings import Finding
@@ -58,7 +57,7 @@ class Privacy:
         digest = hmac.digest(secret, msgspec.json.encode(sorted(map(repr, zones))), "sha256")
         self.tag = f"-{digest.hex()[:6]}" if zones else ""
 
-    def hides(self, lat: ArrayLike, lon: ArrayLike) -> Bools:
+    def hides(self, lat: Floats, lon: Floats) -> Bools:
         hidden = np.zeros(np.shape(lat), dtype=bool)
         for circle in self._circles:
             hidden |= distance_m(circle.lat, circle.lon, lat, lon) <= circle.radius_m

@@ -42,7 +42,7 @@ class Table:
     def __contains__(self, name: str) -> bool:
         return name in self.cells.columns
 
-    def error(self, row: int, cause_and_cure: str) -> RoadpulseError:
+    def error(self, row: int | np.integer, cause_and_cure: str) -> RoadpulseError:
         return RoadpulseError(f"{self.source}, line {self.cells[LINE][int(row)]}: {cause_and_cure}.")
 
     def check_format(self, newest: int) -> None:
@@ -134,7 +134,7 @@ class Table:
             raise self._unreadable(name, bad[0], "a date and time. Give Unix seconds or 2024-02-01 13:45:00")
         return seconds
 
-    def _unreadable(self, name: str, row: int, wanted: str) -> RoadpulseError:
+    def _unreadable(self, name: str, row: int | np.integer, wanted: str) -> RoadpulseError:
         cell = self.cells[name][int(row)]
         if cell is None:
             return self.error(row, f"the {name} is missing. Fill it in, or delete the line")

@@ -26,6 +26,8 @@ CAR_LIBRARIES = (
     "pyserial",
     "smbus2",
 )
+# `pip download` asks which of these the libraries need by its own Python, and the car's may be older.
+BACKPORTS = ["typing-extensions"]
 # Importing compiles just what the car uses, which a read-only root could not do later.
 LOAD_ALL = """\
 import importlib, pkgutil, edge_infer, logger, gpiozero, httpx, lgpio
@@ -46,7 +48,7 @@ def car_requirements(with_lgpio: bool) -> list[str]:
 def fetch_wheels(folder: Path, *pip_options: str, with_lgpio: bool) -> None:
     """All that `install_software` asks pip for, so that it can run with no index."""
     build = tomllib.loads((PROJECT / "pyproject.toml").read_text(encoding="utf-8"))["build-system"]
-    wanted = car_requirements(with_lgpio) + build["requires"]
+    wanted = car_requirements(with_lgpio) + build["requires"] + BACKPORTS
     download = (sys.executable, "-m", "pip", "download", "-q", "--only-binary=:all:")
     run(*download, "-d", folder, *pip_options, *wanted)
 

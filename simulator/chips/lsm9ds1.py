@@ -184,4 +184,4 @@ class Lsm9ds1:
         counts *= [bool(switch & bit) for switch in switches for bit in (0x08, 0x10, 0x20)]
         counts[numbers < UNSETTLED_SAMPLES] = 20_000
         order = ">i2" if self.registers[CTRL_REG8] & 0x02 else "<i2"
-        return np.clip(np.rint(counts), -32768, 32767).astype(order).tobytes()
+        return bytes(np.clip(np.rint(counts), -32768, 32767).astype(order).tobytes())

@@ -30,7 +30,7 @@ def either_side(rng: Generator) -> int:
 def deal(rng: Generator, deck: Sequence[T]) -> Iterator[T]:
     """Shuffled again and again, so that even a short drive meets every card."""
     while deck:
-        yield from (deck[index] for index in rng.permutation(len(deck)))
+        yield from (deck[index] for index in rng.permutation(len(deck)).tolist())
 
 
 def undulation(rng: Generator, x: Floats, periods: Range, tilt: float = 0.0) -> Floats:

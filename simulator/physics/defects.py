@@ -20,7 +20,7 @@ class Shape(NamedTuple):
 
 
 def _along(length_m: float) -> Floats:
-    return np.arange(round(length_m / STEP_M) + 1, dtype=float) * STEP_M
+    return np.arange(round(length_m / STEP_M) + 1, dtype=np.float64) * STEP_M
 
 
 def _plateau(along_m: Floats, start_m: float, length_m: float, up_m: float, down_m: float) -> Floats:

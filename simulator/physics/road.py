@@ -67,7 +67,7 @@ class Road:
     @cached_property
     def along_m(self) -> Floats:
         """The grid of `curvature_per_m` and `heading_rad`."""
-        return np.arange(int(self.length_m / GRID_M) + 2, dtype=float) * GRID_M
+        return np.arange(int(self.length_m / GRID_M) + 2, dtype=np.float64) * GRID_M
 
     @cached_property
     def sections(self) -> list[Section]:

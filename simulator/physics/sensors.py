@@ -66,7 +66,7 @@ def inertial(
         channel += stream(seed, "noise", int(rng.integers(2**31))).normal(
             0, noise * np.sqrt(rate_hz / 2), len(time_s)
         )
-    return np.clip(readings, -FULL_SCALE, FULL_SCALE, out=readings)
+    return np.asarray(np.clip(readings, -FULL_SCALE, FULL_SCALE, out=readings))
 
 
 def half_forgotten(yaw_radps: Floats, rate_hz: float, after_s: float) -> Floats:

@@ -20,7 +20,7 @@ class Readings:
     """Sparse values, joined by lines where they lie close."""
 
     def __init__(self, time_s: Floats, *columns: Floats, steepest: float) -> None:
-        known = np.isfinite(columns).all(axis=0)
+        known = np.isfinite(np.array(columns)).all(axis=0)
         self._time_s, self._steepest = time_s[known].tolist(), steepest
         self._rows = np.column_stack([column[known] for column in columns]).tolist()
         self._nothing = [nan] * len(columns)

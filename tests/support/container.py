@@ -14,7 +14,7 @@ from pathlib import Path
 import pytest
 
 from scripts.pi_setup.installer import PACKAGES
-from scripts.pi_setup.software import car_requirements, fetch_wheels
+from scripts.pi_setup.software import BACKPORTS, car_requirements, fetch_wheels
 from scripts.pi_setup.steps import PROJECT
 from tests.support import program, wait_for
 
@@ -45,7 +45,7 @@ def cached_root():
     import fcntl
 
     cache = Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache")) / "roadpulse-tests"
-    recipe = repr((RELEASE, BASE_PACKAGES, STOCK, car_requirements(with_lgpio=True)))
+    recipe = repr((RELEASE, BASE_PACKAGES, STOCK, BACKPORTS, car_requirements(with_lgpio=True)))
     root = cache / f"root-{hashlib.sha256(recipe.encode()).hexdigest()[:12]}"
     cache.mkdir(parents=True, exist_ok=True)
     with (cache / "lock").open("w") as lock:

@@ -83,7 +83,7 @@ class Scores:
     @property
     def value(self) -> float | None:
         """The headline figure, in that measure."""
-        return self.tally.f1 if self.tally else _share(self.confusion().trace(), len(self.cases))
+        return self.tally.f1 if self.tally else _share(int(self.confusion().trace()), len(self.cases))
 
     @property
     def errors(self) -> pl.DataFrame:

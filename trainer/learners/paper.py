@@ -87,4 +87,4 @@ class PaperLearner:
 
     def predict(self, part: Part, examples: Examples) -> Labels:
         svm = Svm(part.arrays)
-        return np.array(part.classes, dtype=object)[svm.votes(svm.decisions(examples.features))]
+        return np.asarray(np.array(part.classes, dtype=object)[svm.votes(svm.decisions(examples.features))])

@@ -36,8 +36,8 @@ def varied(snippets: Snippets, centre: int, rng: np.random.Generator, amount: fl
     rows = np.clip(rows, 0, FINE * length - 1).astype(int)
     speed_mps = snippets.speed_mps * pace * np.exp(rng.normal(0, SPEED_ERROR, count))
     signals = np.take_along_axis(fine, rows[:, None], axis=2).astype(float)
-    ends = centre + np.rint(np.exp(rng.uniform(1.5, np.log([centre, length - centre]), (count, 2))) * [-1, 1])
-    ends = np.where(rng.random((count, 2)) < CUT_SHORT, ends, [0, length]).astype(int)
+    cuts = centre + np.rint(np.exp(rng.uniform(1.5, np.log([centre, length - centre]), (count, 2))) * [-1, 1])
+    ends = np.where(rng.random((count, 2)) < CUT_SHORT, cuts, [0, length]).astype(int)
     edges = np.take_along_axis(signals, (ends - [0, 1])[:, None], axis=2) * AT_REST[:channels, None]
     signals = np.where(np.arange(length) < ends[:, :1, None], edges[..., :1], signals)
     signals = np.where(np.arange(length) >= ends[:, 1:, None], edges[..., 1:], signals)

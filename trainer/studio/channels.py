@@ -27,7 +27,7 @@ def _savitzky_golay(values: Floats, rate_hz: float) -> Floats:
 
 
 def _median(values: Floats, rate_hz: float) -> Floats:
-    return ndimage.median_filter(values, _rows(SMOOTHING_S, rate_hz), mode="nearest")
+    return np.asarray(ndimage.median_filter(values, _rows(SMOOTHING_S, rate_hz), mode="nearest"))
 
 
 class Channel(NamedTuple):
