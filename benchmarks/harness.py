@@ -15,6 +15,7 @@ from roadpulse.findings import Finding, encode_lines
 
 HERE = Path(__file__).parent
 PEERS_ENVIRONMENT = HERE.parent / ".venv-peers"
+PEERS_PYTHON = os.environ.get("PEERS_PYTHON", "python3.14")  # onnxruntime has no build for 3.15
 
 
 class Figure(NamedTuple):
@@ -73,7 +74,7 @@ def peer(script: str, *arguments: object) -> dict:
     """Runs `peers/SCRIPT` in the peers' own environment, made on first use. It prints one JSON object."""
     python, ready = PEERS_ENVIRONMENT / "bin" / "python", PEERS_ENVIRONMENT / "ready"
     if not ready.exists():
-        subprocess.run([sys.executable, "-m", "venv", PEERS_ENVIRONMENT], check=True)
+        subprocess.run([PEERS_PYTHON, "-m", "venv", PEERS_ENVIRONMENT], check=True)
         subprocess.run(
             [python, "-m", "pip", "install", "-q", "-r", HERE / "peers" / "packages.txt"], check=True
         )
