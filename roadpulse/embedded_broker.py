@@ -5,9 +5,12 @@ import socket
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import Any
 
 from amqtt.broker import Broker
 from amqtt.errors import BrokerError
+from amqtt.mqtt.protocol.broker_handler import BrokerProtocolHandler
+from amqtt.session import Session
 
 from roadpulse.errors import RoadpulseError
 
@@ -19,13 +22,51 @@ def free_port() -> int:
         return int(probe.getsockname()[1])
 
 
+class _MendedBroker(Broker):
+    """Mends two faults of amqtt's.
+
+    It leaves a connection open if it is reset or never logs in, and its shutdown waits for that for ever.
+    And it acknowledges a message as it queues it, but drops that queue when the sender leaves.
+    """
+
+    def __init__(self, config: dict[str, Any]) -> None:
+        super().__init__(config)
+        self._writers: set[asyncio.StreamWriter] = set()
+
+    async def stream_connected(
+        self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter, listener_name: str
+    ) -> None:
+        self._writers.add(writer)
+        try:
+            await super().stream_connected(reader, writer, listener_name)
+        finally:
+            self._writers.remove(writer)
+            writer.transport.abort()
+
+    async def shutdown(self) -> None:
+        for writer in self._writers:
+            writer.transport.abort()
+        await super().shutdown()
+
+    async def _handle_message_delivery(
+        self, client_session: Session, handler: BrokerProtocolHandler, wait_deliver: asyncio.Future[Any]
+    ) -> bool:
+        """Passes on the whole queue, where amqtt takes one message. False ends the connection."""
+        while await super()._handle_message_delivery(client_session, handler, wait_deliver):
+            if client_session.delivered_message_queue.empty():
+                return True
+            wait_deliver = asyncio.Future()
+            wait_deliver.set_result(client_session.delivered_message_queue.get_nowait())
+        return False
+
+
 @contextmanager
 def embedded_broker(port: int = 0) -> Iterator[str]:
     """Gives its URL. Port 0 takes a free one."""
     port = port or free_port()
 
     async def start() -> Broker:
-        broker = Broker(
+        broker = _MendedBroker(
             {
                 "listeners": {"default": {"type": "tcp", "bind": f"{LOOPBACK}:{port}"}},
                 "plugins": {"amqtt.plugins.authentication.AnonymousAuthPlugin": {"allow_anonymous": True}},
