@@ -22,7 +22,7 @@ def free_port() -> int:
         return int(probe.getsockname()[1])
 
 
-class _MendedBroker(Broker):
+class _MendedBroker(Broker):  # type: ignore[misc]
     """Mends two faults of amqtt's.
 
     It leaves a connection open if it is reset or never logs in, and its shutdown waits for that for ever.
