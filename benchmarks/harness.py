@@ -15,7 +15,8 @@ from roadpulse.findings import Finding, encode_lines
 
 HERE = Path(__file__).parent
 PEERS_ENVIRONMENT = HERE.parent / ".venv-peers"
-PEERS_PYTHON = os.environ.get("PEERS_PYTHON", "python3.14")  # onnxruntime has no build for 3.15
+# onnxruntime has no build for 3.15, tsflex stops at 3.12, and seglearn fails on the numpy that 3.12 gets.
+PEERS_PYTHON = os.environ.get("PEERS_PYTHON", "python3.11")
 
 
 class Figure(NamedTuple):
